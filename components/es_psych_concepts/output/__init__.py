@@ -1,0 +1,1 @@
+"""The steps after the engines: one span group, and a verdict for each concept."""

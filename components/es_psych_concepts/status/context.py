@@ -1,0 +1,114 @@
+"""The ConText algorithm over a whole note: its sentences, sections and lists."""
+
+from bisect import bisect_right
+from collections.abc import Iterator
+
+from spacy.tokens import Doc, Span
+
+from ..output.merge import MENTIONS_KEY
+from ..rules import stock
+from ..rules.automaton import Automaton, Match
+from ..rules.notation import Notation
+from ..text.sections import SECTIONS_KEY
+from ..text.sentences import BULLETS
+from ..text.words import Words, fold, words_of
+from ..vocabulary import Vocabulary
+from .flags import Evidence
+from .scope import Reason, Rule, Sentence, Target
+
+_MAX_ITEM_WORDS = 6
+_MAX_HEADING_WORDS = 8
+
+
+class ConText:
+    def __init__(self, vocabulary: Vocabulary) -> None:
+        notation = Notation(vocabulary)
+        patterns = [
+            (stock.compile_cue(cue) if cue.pattern else notation.parse(cue.literal), Rule(cue, vocabulary))
+            for cue in vocabulary.cues
+        ]
+        self._cues = Automaton(notation, patterns)
+        self._section_flags = {section.id: section.flag for section in vocabulary.sections if section.flag}
+        self._list_closers = frozenset(map(fold, vocabulary.grammar.list_closers))
+
+    def __call__(self, doc: Doc, spans: list[Span]) -> list[list[Evidence]]:
+        """The evidence for each span's flags."""
+        words = words_of(doc)
+        targets = [Target(words.position(span.start), words.position(span.end), span.label_, {}) for span in spans]
+        mentions = [(words.position(span.start), words.position(span.end)) for span in doc.spans.get(MENTIONS_KEY, ())]
+        symptoms = {position: start for start, end in mentions for position in range(start, end)}
+        self._judge(doc, words, targets, symptoms)
+        return [[_evidence(doc, words, *each) for each in target.reasons.items()] for target in targets]
+
+    def _judge(self, doc: Doc, words: Words, targets: list[Target], symptoms: dict[int, int]) -> None:
+        sentences = words.sentences(doc)
+        starts = [start for start, _ in sentences]
+        grouped: dict[int, list[Target]] = {}
+        for target in sorted(targets, key=lambda target: target.start):
+            grouped.setdefault(bisect_right(starts, target.start) - 1, []).append(target)
+        opening = dict(self._section_edges(doc, words))
+        section = ""
+        of_section: dict[str, Reason] = {}
+        of_list: dict[str, Reason] = {}
+        for number, (start, end) in enumerate(sentences):
+            if start in opening:
+                section, of_section = opening[start]
+                of_list = {}
+            if of_list and not _is_list_item(words, start, end):
+                of_list = {}
+            opens_list = words.folded[end - 1] == ":"
+            if number in grouped or of_section or opens_list:
+                cues = [m for m in self._cues.find(words.texts, start, end) if m.value.holds_in(section)]
+                sentence = Sentence(words, start, end, _longest(cues), symptoms, self._list_closers)
+                sentence.judge(grouped.get(number, []), of_section | of_list)
+                of_section = {flag: why for flag, why in of_section.items() if flag not in sentence.opens_with_clearing}
+                if opens_list:
+                    of_list = sentence.left_open()
+
+    def _section_edges(self, doc: Doc, words: Words) -> Iterator[tuple[int, tuple[str, dict[str, Reason]]]]:
+        for section in doc.spans.get(SECTIONS_KEY, ()):
+            start, end = words.position(section.start), words.position(section.end)
+            flag, reasons = self._section_flags.get(section.label_), {}
+            if flag:
+                reasons[flag] = Reason(f"section.{section.label_}", start, _heading_end(words, start, end))
+            yield start, (section.label_, reasons)
+            yield end, ("", {})
+
+
+def _heading_end(words: Words, start: int, end: int) -> int:
+    """The end of a section's heading, or its start if the title is no part of the text, as with a column's name."""
+    for position in range(start + 1, min(end, start + _MAX_HEADING_WORDS)):
+        if words.folded[position] == ":" or words.line_breaks_before(position):
+            return position
+    return start
+
+
+def _is_list_item(words: Words, start: int, end: int) -> bool:
+    if words.folded[start] in BULLETS or words.folded[start].isdigit():
+        return ":" not in words.folded[start:end]
+    if start >= 2 and words.folded[start - 1] == "." and words.folded[start - 2].isdigit():
+        return True
+    follows_on = words.line_breaks_before(start) == 1 and ":" not in words.folded[start:end]
+    return follows_on and (words.folded[start - 1] == ":" or end - start <= _MAX_ITEM_WORDS and words.folded[start - 1] != ".")
+
+
+def _longest(cues: list[Match[Rule]]) -> list[Match[Rule]]:
+    """As in medspaCy, a cue yields to a longer one on the same words. Terminators neither yield nor win."""
+    if len(cues) < 2:
+        return cues
+    kept = [cue for cue in cues if cue.value.terminates]
+    owners: dict[int, tuple[int, int, int]] = {}
+    rivals = (cue for cue in cues if not cue.value.terminates)
+    for cue in sorted(rivals, key=lambda cue: (cue.start - cue.end, cue.outer_start - cue.outer_end)):
+        extent = cue.start, cue.end, cue.outer_end - cue.outer_start
+        if all(owners.get(position, extent) == extent for position in range(cue.start, cue.end)):
+            owners.update(dict.fromkeys(range(cue.start, cue.end), extent))
+            kept.append(cue)
+    return kept
+
+
+def _evidence(doc: Doc, words: Words, flag: str, reason: Reason) -> Evidence:
+    if reason.start == reason.end:
+        return Evidence(flag, reason.rule)
+    span = words.span(doc, reason.start, reason.end)
+    return Evidence(flag, reason.rule, span.start_char, span.end_char)

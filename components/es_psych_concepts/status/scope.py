@@ -1,0 +1,172 @@
+"""How far each cue reaches within a sentence."""
+
+from bisect import bisect_left
+from functools import cached_property
+from typing import NamedTuple
+
+from ..rules.automaton import Match
+from ..text.words import Words
+from ..vocabulary import Cue, Vocabulary
+from ..vocabulary.model import CLEARS_FLAG, FLAGS, SETS_FLAG
+
+# No cue reaches further, which bounds the work per cue, and so keeps a note without punctuation linear.
+MAX_SCOPE = 60
+_MAX_ITEM_WORDS = 5
+
+
+class Reason(NamedTuple):
+    rule: str
+    start: int
+    end: int
+
+
+class Target(NamedTuple):
+    start: int
+    end: int
+    label: str
+    reasons: dict[str, Reason]
+
+
+class Rule:
+    """A cue, with its settings in the form that the engine reads; docs/status.md explains them."""
+
+    def __init__(self, cue: Cue, vocabulary: Vocabulary) -> None:
+        self.id = cue.id
+        self.terminates = cue.direction == "TERMINATE"
+        self.forward = cue.direction in ("FORWARD", "BIDIRECTIONAL")
+        self.backward = cue.direction in ("BACKWARD", "BIDIRECTIONAL")
+        self.clears = cue.category in CLEARS_FLAG
+        self.flag = (SETS_FLAG | CLEARS_FLAG).get(cue.category, "")
+        self.ends: list[str] = cue.metadata.get("ends", FLAGS) if self.terminates else []
+        self.scope = min(cue.max_scope or MAX_SCOPE, MAX_SCOPE)
+        self.max_targets = cue.max_targets or MAX_SCOPE
+        self.commas: str = cue.metadata.get("commas", "always")
+        self.within: bool = cue.metadata.get("within", False)
+        self._sections: list[str] | None = cue.metadata.get("sections")
+        self._allowed = None if cue.allowed_types is None else _with_descendants(cue.allowed_types, vocabulary)
+        self._excluded = _with_descendants(cue.excluded_types or [], vocabulary)
+
+    def holds_in(self, section: str) -> bool:
+        return self._sections is None or section in self._sections
+
+    def applies_to(self, label: str) -> bool:
+        return label.lower() not in self._excluded and (self._allowed is None or label.lower() in self._allowed)
+
+
+def _with_descendants(labels: list[str], vocabulary: Vocabulary) -> frozenset[str]:
+    named = {label.lower() for label in labels}
+    return frozenset(named.union(c.lower() for c, line in vocabulary.lineages.items() if named.intersection(line)))
+
+
+class Sentence:
+    def __init__(
+        self,
+        words: Words,
+        start: int,
+        end: int,
+        matches: list[Match[Rule]],
+        symptoms: dict[int, int],
+        list_closers: frozenset[str],
+    ) -> None:
+        """`symptoms` gives, for each position inside a mention, where that mention starts."""
+        self.words, self.start, self.end = words, start, end
+        self._list_closers = list_closers
+        self._stops: dict[str, set[int]] = {flag: set() for flag in FLAGS}
+        self.cues: list[Match[Rule]] = []
+        for match in matches:
+            rule = match.value
+            mention_start = symptoms.get(match.start)
+            if rule.terminates:
+                if mention_start in (None, match.start):
+                    for flag in rule.ends:
+                        self._stops[flag].add(match.start)
+            elif mention_start is not None and not rule.within:
+                # The "no" of "no duerme" negates nothing, and it opens a new statement.
+                if rule.flag == "negated" and match.start - mention_start < 2:
+                    self._stops["negated"].add(mention_start)
+            elif rule.forward or rule.backward:
+                self.cues.append(match)
+                if rule.clears:
+                    self._stops[rule.flag].add(match.start)
+
+    @cached_property
+    def opens_with_clearing(self) -> set[str]:
+        """The flags that the sentence's first words overrule, as "Actualmente" does for history."""
+        return {cue.value.flag for cue in self.cues if cue.value.clears and cue.start - self.start < 2}
+
+    def left_open(self) -> dict[str, Reason]:
+        """The cues that reach the colon at the end of the sentence, and so govern the list below it."""
+        return {
+            cue.value.flag: Reason(cue.value.id, cue.start, cue.end)
+            for cue in self.cues
+            if cue.value.forward and not cue.value.clears and self._reach_forward(cue) >= self.end
+        }
+
+    def judge(self, targets: list[Target], inherited: dict[str, Reason]) -> None:
+        """Fill in the reasons of the targets, which come in the order of the text. The nearest cue decides."""
+        nearest: dict[tuple[int, str], tuple[int, Match[Rule]]] = {}
+        starts = [target.start for target in targets]
+        for cue in self.cues if targets else ():
+            for number, distance in self._reached(cue, targets, starts):
+                key = number, cue.value.flag
+                if key not in nearest or distance < nearest[key][0]:
+                    nearest[key] = distance, cue
+        for target in targets if inherited else ():
+            target.reasons.update(inherited)
+        for (number, flag), (_, cue) in nearest.items():
+            if cue.value.clears:
+                targets[number].reasons.pop(flag, None)
+            else:
+                targets[number].reasons[flag] = Reason(cue.value.id, cue.start, cue.end)
+
+    def _reached(self, cue: Match[Rule], targets: list[Target], starts: list[int]) -> list[tuple[int, int]]:
+        """The number of each target that the cue governs, with its distance."""
+        rule, split = cue.value, bisect_left(starts, cue.end)
+        found = []
+        if rule.forward and split < len(starts) and starts[split] < cue.end + rule.scope:
+            limit = bisect_left(starts, self._reach_forward(cue), split)
+            found += [(number, starts[number] - cue.end + 1) for number in range(split, limit)]
+        if (rule.backward or rule.within) and split:
+            limit = self._reach_backward(cue) if rule.backward else cue.start
+            for number in range(bisect_left(starts, limit - MAX_SCOPE), split):
+                if targets[number].end > limit and (rule.within or targets[number].end <= cue.start):
+                    found.append((number, max(0, cue.start - targets[number].end)))
+        found = [each for each in found if rule.applies_to(targets[each[0]].label)]
+        return sorted(found, key=lambda each: each[1])[: rule.max_targets]
+
+    def _reach_forward(self, cue: Match[Rule]) -> int:
+        """The first position after the cue that is out of its scope."""
+        return self._walk(cue, range(cue.end, min(self.end, cue.end + cue.value.scope)), "(", ")")
+
+    def _reach_backward(self, cue: Match[Rule]) -> int:
+        """The first position before the cue that is in its scope."""
+        return self._walk(cue, range(cue.start - 1, max(self.start, cue.start - cue.value.scope) - 1, -1), ")", "(") + 1
+
+    def _walk(self, cue: Match[Rule], positions: range, opener: str, closer: str) -> int:
+        """Where a walk away from the cue ends: at a terminator, at the cue's own closing bracket, or at a comma."""
+        rule, folded = cue.value, self.words.folded
+        stops, depth = self._stops[rule.flag], 0
+        # A comma ends a "list" cue, unless a later "ni" or "o" shows that it parted the items of one list.
+        open_comma = last_comma = None
+        in_list = False
+        for position in positions:
+            word = folded[position]
+            if word == opener:
+                depth += 1
+            elif word == closer:
+                depth -= 1
+                # A date in brackets is about what stands before them.
+                if depth < 0 and positions.step > 0:
+                    return position if open_comma is None else open_comma
+            elif depth > 0:
+                continue
+            elif position in stops or (word == "," and rule.commas == "never"):
+                return position if open_comma is None else open_comma
+            elif rule.commas == "list":
+                if word in self._list_closers:
+                    open_comma, in_list = None, positions.step < 0
+                elif word == "," and not in_list:
+                    open_comma, last_comma = position if open_comma is None else open_comma, position
+                elif open_comma is not None and last_comma is not None and abs(position - last_comma) > _MAX_ITEM_WORDS:
+                    return open_comma
+        return positions.stop if open_comma is None else open_comma

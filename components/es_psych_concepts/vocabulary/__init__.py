@@ -1,0 +1,6 @@
+"""A vocabulary: the concepts, phrases, cues and section titles that the components work from."""
+
+from .folder import load_vocabulary
+from .model import Concept, Cue, Grammar, Phrase, Section, Vocabulary
+
+__all__ = ["Concept", "Cue", "Grammar", "Phrase", "Section", "Vocabulary", "load_vocabulary"]

@@ -1,0 +1,138 @@
+"""Read a vocabulary's folder, on top of the folder of its language."""
+
+import csv
+import json
+import re
+from collections.abc import Iterator
+from dataclasses import fields
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from ..errors import UserError
+from ..paths import ASSETS
+from ..text.decoding import read_text
+from .model import FLAGS, Concept, Cue, Grammar, Phrase, Section, Vocabulary
+
+_PARSED = ("vocabulary.json", "concepts.tsv", "cues.json", "sections.tsv")
+_DATA_SUFFIXES = (".txt", ".tsv", ".json", ".jsonl", ".jinja", ".yml", ".yaml")
+_HEADER = re.compile(r"\[([a-z0-9_]+)\]")
+_LIST = re.compile(r"@(\w+)\s*=\s*(.*)")
+
+
+def load_vocabulary(name: str | Path) -> Vocabulary:
+    """A built-in vocabulary by name, or a user's by the path of its folder."""
+    if isinstance(name, str) and name.isidentifier() and (ASSETS / name / "vocabulary.json").is_file():
+        return _built_in(name)
+    if not (Path(name) / "vocabulary.json").is_file():
+        raise UserError(f"'{name}' is no built-in vocabulary, and no folder with a vocabulary.json.")
+    return _read_folder(Path(name))
+
+
+@cache
+def _built_in(name: str) -> Vocabulary:
+    return _read_folder(ASSETS / name)
+
+
+def _read_folder(folder: Path) -> Vocabulary:
+    language = _read_json(folder / "vocabulary.json").get("language")
+    shared = ASSETS / "languages" / str(language)
+    if not shared.is_dir():
+        known = ", ".join(sorted(path.name for path in shared.parent.iterdir()))
+        raise UserError(f"{folder / 'vocabulary.json'}: \"language\" must be one of {known}.")
+    concepts = {concept.id: concept for concept in _read_rows(folder / "concepts.tsv", Concept)}
+    lists: dict[str, str] = {}
+    phrases = [
+        phrase
+        for path in (*shared.glob("lists.txt"), *sorted(folder.glob("patterns/*.txt")))
+        for phrase in _read_patterns(path, concepts, lists)
+    ]
+    both = (shared, folder)
+    sections = [row for base in both for path in base.glob("sections.tsv") for row in _read_rows(path, Section)]
+    if wrong := [section.id for section in sections if section.flag not in ("", *FLAGS)]:
+        raise UserError(f"sections.tsv: the flag of '{wrong[0]}' is none of {', '.join(FLAGS)}.")
+    return Vocabulary(
+        name=folder.name,
+        language=shared.name,
+        grammar=Grammar(**_read_json(shared / "grammar.json", split_words=True)),
+        concepts=concepts,
+        phrases=tuple(dict.fromkeys(phrases)),
+        lists=lists,
+        cues=tuple(cue for base in both for path in base.glob("cues.json") for cue in _read_cues(path)),
+        sections=tuple(sections),
+        files=dict(_other_files(folder)),
+    )
+
+
+def _other_files(folder: Path) -> Iterator[tuple[str, str]]:
+    for path in sorted(folder.rglob("*")):
+        relative = path.relative_to(folder).as_posix()
+        if path.suffix in _DATA_SUFFIXES and relative not in _PARSED and not relative.startswith("patterns/"):
+            yield relative, read_text(path)
+
+
+def _read_json(path: Path, split_words: bool = False) -> dict[str, Any]:
+    try:
+        data = json.loads(read_text(path))
+    except json.JSONDecodeError as error:
+        raise UserError(f"{path}, line {error.lineno}: {error.msg}.") from None
+    if not isinstance(data, dict):
+        raise UserError(f"{path} must hold a JSON object.")
+    return {key: value if key == "sounds" else _words(value) for key, value in data.items()} if split_words else data
+
+
+def _words(value: str | dict[str, str]) -> list[str] | dict[str, list[str]]:
+    return value.split() if isinstance(value, str) else {key: words.split() for key, words in value.items()}
+
+
+def _read_rows(path: Path, kind: Any) -> Iterator[Any]:
+    rows = csv.reader(read_text(path).splitlines(), delimiter="\t", quoting=csv.QUOTE_NONE)
+    header = [name.strip().lower() for name in next(rows, [])]
+    known = {field.name for field in fields(kind)}
+    seen = set()
+    for number, cells in enumerate(rows, 2):
+        row = {name: cell.strip() for name, cell in zip(header, cells, strict=False) if name in known}
+        if not "".join(cells).strip():
+            continue
+        if not row.get("id") or row["id"] in seen or (kind is Section and not row.get("titles")):
+            raise UserError(f"{path}, line {number}: needs an id of its own and its other columns, separated by tabs.")
+        seen.add(row["id"])
+        yield kind(**row)
+
+
+def _read_cues(path: Path) -> Iterator[Cue]:
+    for number, rule in enumerate(_read_json(path).get("context_rules", ()), 1):
+        try:
+            names = {key: rule[key].upper() for key in ("category", "direction") if key in rule}
+            yield Cue(**{key: value for key, value in rule.items() if value is not None} | names)
+        except (TypeError, AttributeError, UserError) as error:
+            raise UserError(f"{path}, rule {number}: {error}") from None
+
+
+def _read_patterns(path: Path, concepts: dict[str, Concept], lists: dict[str, str]) -> Iterator[Phrase]:
+    """Yield the file's phrases, and add its word lists to `lists`."""
+    concept = None
+    for number, line in _logical_lines(read_text(path)):
+        if header := _HEADER.fullmatch(line):
+            concept = header[1]
+            if concept not in concepts:
+                raise UserError(f"{path}, line {number}: '{concept}' is not in concepts.tsv.")
+        elif named := _LIST.fullmatch(line):
+            if lists.setdefault(named[1], named[2]) != named[2]:
+                raise UserError(f"{path}, line {number}: the list @{named[1]} is defined twice.")
+        elif concept is None:
+            raise UserError(f"{path}, line {number}: a phrase must stand under a [concept] line.")
+        else:
+            yield Phrase(concept, line.removeprefix("!").strip(), excludes=line.startswith("!"))
+
+
+def _logical_lines(text: str) -> list[tuple[int, str]]:
+    """Lines without comments; an indented line that opens with | continues the one above."""
+    lines: list[tuple[int, str]] = []
+    for number, raw in enumerate(text.splitlines(), 1):
+        line = " ".join(raw.split("//")[0].split())
+        if line.startswith("|") and lines:
+            lines[-1] = (lines[-1][0], f"{lines[-1][1]} {line}")
+        elif line:
+            lines.append((number, line))
+    return lines

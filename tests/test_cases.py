@@ -1,0 +1,26 @@
+"""Each line of tests/*/cases/*.txt is a marked-up note that the pipeline must label just so. `\\n` breaks a line."""
+
+from pathlib import Path
+
+import pytest
+
+from es_psych_concepts.gold import GoldSpan, read_markup, to_markup
+from es_psych_concepts.status.flags import flags_of
+
+TESTS = Path(__file__).parent
+CASES = [note for stage in ("rules", "status") for note in read_markup(TESTS / stage / "cases")]
+
+
+def agree(found, expected):
+    return found.start < expected.end and expected.start < found.end and found.flags == expected.flags
+
+
+@pytest.mark.parametrize("case", CASES, ids=lambda case: case.id)
+def test_case(nlp, case):
+    doc = nlp(case.text.replace("\\n", "\r\n"))
+    lineage = nlp.get_pipe("rules").vocabulary.lineage
+    found = [GoldSpan(s.start_char, s.end_char, s.label_, tuple(flags_of(s))) for s in doc.spans["sc"]]
+    missed = [e for e in case.spans if not any(f.label == e.label and agree(f, e) for f in found)]
+    # An ancestor of an expected concept, with its status, adds nothing and is no error.
+    extra = [f for f in found if not any(f.label in lineage(e.label) and f.flags == e.flags for e in case.spans)]
+    assert not missed and not extra, f"got: {to_markup(case.text, found)}"
