@@ -103,7 +103,7 @@ class Notation:
         if depth > MAX_NESTING:
             raise UserError(f"brackets and lists nest more than {MAX_NESTING} deep, or a list holds itself")
         options: list[list[Element]] = [[]]
-        while pending and pending[-1][0] not in ")]":
+        while pending and pending[-1][0] not in ")]>":
             piece = pending.pop()
             if piece == "|":
                 options.append([])
@@ -124,8 +124,10 @@ class Notation:
             return _at_least_once(self._list(piece.strip("@+"), depth), MAX_REPEATS if piece[-1] == "+" else 1)
         if piece in ("...", "…"):
             return (_GAP,)
-        if piece in "<>":
-            return (MARK,)
+        if piece == "<":
+            options = self._options(pending, ">", depth + 1)
+            pending.pop()
+            return MARK, *(options[0] if len(options) == 1 else [_choice(options)]), MARK
         if piece in '^$"*~':
             raise UserError(f"{piece} is out of place")
         if piece[0] == '"':

@@ -1,7 +1,8 @@
 """The ConText algorithm over a whole note: its sentences, sections and lists."""
 
 from bisect import bisect_right
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 
 from spacy.tokens import Doc, Span
 
@@ -50,20 +51,29 @@ class ConText:
         section = ""
         of_section: dict[str, Reason] = {}
         of_list: dict[str, Reason] = {}
+        story = _Story(partial(self._find_cues, words))
         for number, (start, end) in enumerate(sentences):
             if start in opening:
                 section, of_section = opening[start]
                 of_list = {}
             if of_list and not _is_list_item(words, start, end):
                 of_list = {}
+            if start in opening or start in words.spaces and words.line_breaks_before(start):
+                story.restart()
             opens_list = words.folded[end - 1] == ":"
-            if number in grouped or of_section or opens_list:
-                cues = [m for m in self._cues.find(words.texts, start, end) if m.value.holds_in(section)]
-                sentence = Sentence(words, start, end, _longest(cues), symptoms, self._list_closers)
-                sentence.judge(grouped.get(number, []), of_section | of_list)
+            if not (number in grouped or of_section or opens_list):
+                story.skip(start, end)
+                continue
+            cues = story.sift(self._find_cues(words, start, end, section))
+            sentence = Sentence(words, start, end, cues, symptoms, self._list_closers)
+            sentence.judge(grouped.get(number, []), of_section | of_list)
+            if of_section:
                 of_section = {flag: why for flag, why in of_section.items() if flag not in sentence.opens_with_clearing}
-                if opens_list:
-                    of_list = sentence.left_open()
+            if opens_list:
+                of_list = sentence.left_open()
+
+    def _find_cues(self, words: Words, start: int, end: int, section: str = "") -> list[Match[Rule]]:
+        return _longest([cue for cue in self._cues.find(words.texts, start, end) if cue.value.holds_in(section)])
 
     def _section_edges(self, doc: Doc, words: Words) -> Iterator[tuple[int, tuple[str, dict[str, Reason]]]]:
         for section in doc.spans.get(SECTIONS_KEY, ()):
@@ -73,6 +83,37 @@ class ConText:
                 reasons[flag] = Reason(f"section.{section.label_}", start, _heading_end(words, start, end))
             yield start, (section.label_, reasons)
             yield end, ("", {})
+
+
+class _Story:
+    """Past tense alone is not history, but it is once the paragraph has set its story at a date in the past."""
+
+    def __init__(self, find_cues: Callable[[int, int], list[Match[Rule]]]) -> None:
+        self._find_cues = find_cues
+        self.restart()
+
+    def restart(self) -> None:
+        self._is_past = False
+        self._unread: list[tuple[int, int]] = []
+
+    def skip(self, start: int, end: int) -> None:
+        """Note a sentence without mentions, to be read only if a later one depends on it."""
+        self._unread.append((start, end))
+
+    def sift(self, cues: list[Match[Rule]]) -> list[Match[Rule]]:
+        """The next sentence's cues, without those that continue a past story if there is none."""
+        plain = [cue for cue in cues if not cue.value.continues_story]
+        if self._set_time(plain) or len(plain) == len(cues):
+            return plain
+        while self._unread and not self._set_time(self._find_cues(*self._unread.pop())):
+            pass
+        return cues if self._is_past else plain
+
+    def _set_time(self, cues: list[Match[Rule]]) -> bool:
+        times = [cue for cue in cues if cue.value.dates or cue.value.clears and cue.value.flag == "historical"]
+        if times:
+            self._is_past, self._unread = max(times, key=lambda cue: cue.start).value.dates, []
+        return bool(times)
 
 
 def _heading_end(words: Words, start: int, end: int) -> int:

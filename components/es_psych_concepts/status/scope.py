@@ -42,6 +42,8 @@ class Rule:
         self.max_targets = cue.max_targets or MAX_SCOPE
         self.commas: str = cue.metadata.get("commas", "always")
         self.within: bool = cue.metadata.get("within", False)
+        self.dates: bool = cue.metadata.get("dates", False)
+        self.continues_story: bool = cue.metadata.get("story", False)
         self._sections: list[str] | None = cue.metadata.get("sections")
         self._allowed = None if cue.allowed_types is None else _with_descendants(cue.allowed_types, vocabulary)
         self._excluded = _with_descendants(cue.excluded_types or [], vocabulary)
