@@ -1,0 +1,1 @@
+"""Language models as concept classifiers: two back ends, and the spacy-llm tasks that question them."""
