@@ -1,11 +1,12 @@
 """Which keys of a set of patterns each word of a note has."""
 
+import re
 from collections.abc import Iterable
 
 from ..text.words import MAX_CACHED_WORDS, fold
 from ..vocabulary import Vocabulary
 from .inflection import forms
-from .notation import ANY, CASED, FILLER, NUMBER, PREFIX, SUFFIX, VERB, YEAR
+from .notation import ANY, CASED, FILLER, NUMBER, PREFIX, REGEX, SUFFIX, VERB, YEAR
 from .spelling import Speller
 
 Keys = frozenset[str]
@@ -20,6 +21,7 @@ class Lexicon(dict[str, Keys]):
         self._cased: dict[str, list[str]] = {}
         self._prefixes: dict[str, list[tuple[str, str]]] = {}
         self._suffixes: dict[str, list[tuple[str, str]]] = {}
+        self._expressions: list[tuple[re.Pattern[str], str]] = []
         self._shared: dict[Keys, Keys] = {}
         spelled_out = []
         for key in sorted(keys):
@@ -30,6 +32,8 @@ class Lexicon(dict[str, Keys]):
                 self._suffixes.setdefault(word[-3:], []).append((word, key))
             elif kind == CASED:
                 self._cased.setdefault(key[1:], []).append(key)
+            elif kind == REGEX:
+                self._expressions.append((re.compile(key[1:]), key))
             elif kind != "#":
                 folded = fold(" ".join(forms(key, vocabulary.grammar))).split()
                 spelled_out += folded if kind != VERB else ()
@@ -45,6 +49,7 @@ class Lexicon(dict[str, Keys]):
         if not found and self._speller and (corrected := self._speller.correct(word)):
             found = self._lookup(corrected)
         found += [key for suffix, key in self._suffixes.get(word[-3:], ()) if word.endswith(suffix)]
+        found += [key for expression, key in self._expressions if expression.search(text)]
         found += [ANY, *self._cased.get(text, ())]
         if word[:1].isdigit():
             found += [NUMBER, FILLER, YEAR] if len(word) == 4 and "1900" < word < "2100" else [NUMBER, FILLER]

@@ -14,7 +14,7 @@ NEARBY_WORDS = 12
 MAX_REPEATS = 8
 
 # A key names a set of words; its first character says how.
-INFLECTED, EXACT, CASED, VERB, PREFIX, SUFFIX = "&", "=", "!", "~", ">", "<"
+INFLECTED, EXACT, CASED, VERB, PREFIX, SUFFIX, REGEX = "&", "=", "!", "~", ">", "<", "/"
 FILLER, ANY, NUMBER, YEAR = "#filler", "#any", "#number", "#year"
 
 _WORD = r"[^\W\d_][^\W\d_\u0300-\u036f]*(?:[\u0300-\u036f]+[^\W\d_]*)*"
@@ -90,7 +90,7 @@ class Notation:
         opens, closes = pieces[:1] == ["^"], pieces[-1:] == ["$"]
         pieces = pieces[opens : len(pieces) - closes]
         options = self._options(pieces[::-1], "", 0)
-        elements = options[0] if len(options) == 1 else (_choice(options),)
+        elements = options[0] if len(options) == 1 else (choice(options),)
         marks = [piece for piece in pieces if piece in "<>"]
         if marks and (marks != ["<", ">"] or elements.count(MARK) != 2):
             raise UserError("it may have one <mention>, outside all brackets")
@@ -117,7 +117,7 @@ class Notation:
 
     def _elements(self, piece: str, pending: list[str], depth: int) -> Sequence:
         if piece in "([":
-            element = _choice(self._options(pending, ")" if piece == "(" else "]", depth + 1))
+            element = choice(self._options(pending, ")" if piece == "(" else "]", depth + 1))
             most = MAX_REPEATS if pending.pop().endswith("+") else 1
             return (repeat(element, most),) if piece == "[" else _at_least_once(element, most)
         if piece[0] == "@":
@@ -127,19 +127,24 @@ class Notation:
         if piece == "<":
             options = self._options(pending, ">", depth + 1)
             pending.pop()
-            return MARK, *(options[0] if len(options) == 1 else [_choice(options)]), MARK
+            return MARK, *(options[0] if len(options) == 1 else [choice(options)]), MARK
         if piece in '^$"*~':
             raise UserError(f"{piece} is out of place")
         if piece[0] == '"':
-            return tuple(Word(((EXACT if w == w.lower() else CASED) + w,)) for w in TOKEN.findall(piece[1:-1]))
+            return quoted(piece[1:-1])
         return (Word((_key(piece.lower()),)),)
 
     def _list(self, name: str, depth: int) -> Element:
         if name not in self._lists:
             if name not in self.vocabulary.lists:
                 raise UserError(f"there is no list @{name}")
-            self._lists[name] = _choice(self._options(_split(self.vocabulary.lists[name])[::-1], "", depth + 1))
+            self._lists[name] = choice(self._options(_split(self.vocabulary.lists[name])[::-1], "", depth + 1))
         return self._lists[name]
+
+
+def quoted(text: str) -> Sequence:
+    """Just these words. A word with a capital must match in case too."""
+    return tuple(Word(((EXACT if word == word.lower() else CASED) + word,)) for word in TOKEN.findall(text))
 
 
 def _split(text: str) -> list[str]:
@@ -164,7 +169,7 @@ def _at_least_once(element: Element, most: int) -> Sequence:
     return (element,) if most == 1 else (element, repeat(element, most - 1))
 
 
-def _choice(options: list[Sequence]) -> Element:
+def choice(options: list[Sequence]) -> Element:
     """Single words among the options become one Word, which keeps the automaton and the export small."""
     keys: list[str] = []
     longer: list[Sequence] = []

@@ -4,19 +4,23 @@ from bisect import bisect_left
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from functools import cached_property
-from typing import Any
+from pathlib import Path
+from typing import Any, Self
 
+import srsly
 from spacy.language import Language
 from spacy.pipeline import SpanRuler
 from spacy.tokens import Doc, Span
 
+from ..errors import UserError
 from ..text.words import Words, words_of
 from ..vocabulary import Concept, Phrase
 from ..vocabulary.pipe import VocabularyPipe
-from . import stock
 from .automaton import Automaton, Match
 from .notation import Notation
 from .overlaps import Verdict, judge
+from .stock_export import export_phrases
+from .stock_import import NO_MENTION, added_phrase, checked, compile_entry
 
 
 class ConceptRuler(VocabularyPipe, SpanRuler):
@@ -34,7 +38,7 @@ class ConceptRuler(VocabularyPipe, SpanRuler):
     def _automaton(self) -> Automaton[Phrase]:
         notation = Notation(self.vocabulary)
         rules = [(notation.parse(phrase.text), phrase) for phrase in self.vocabulary.phrases]
-        rules += filter(None, map(stock.compile_entry, self._added))
+        rules += [(pattern, added_phrase(entry)) for entry in self._added if (pattern := compile_entry(entry))]
         return Automaton(notation, rules, correct_spelling=True)
 
     def __len__(self) -> int:
@@ -45,7 +49,7 @@ class ConceptRuler(VocabularyPipe, SpanRuler):
 
     @property
     def labels(self) -> tuple[str, ...]:
-        added = (entry["label"] for entry in self._added if entry["label"] != stock.NO_MENTION)
+        added = (entry["label"] for entry in self._added if entry["label"] != NO_MENTION)
         return tuple(sorted({*(phrase.concept for phrase in self.vocabulary.phrases), *added}))
 
     @property
@@ -56,15 +60,18 @@ class ConceptRuler(VocabularyPipe, SpanRuler):
     @property
     def patterns(self) -> list[dict[str, Any]]:
         """Every rule as entries of the stock EntityRuler's JSONL."""
-        return [*stock.export_phrases(self.vocabulary), *self._added]
+        return [*export_phrases(self.vocabulary), *self._added]
 
     def add_patterns(self, patterns: Iterable[dict[str, Any]]) -> None:
         """Add entries in the stock EntityRuler's format. A label that is not a concept yet becomes one."""
-        entries = [stock.checked(entry) for entry in patterns]
-        SpanRuler.add_patterns(self, [entry for entry in entries if stock.compile_entry(entry) is None])
+        entries = [checked(entry) for entry in patterns]
+        for_matcher = [entry for entry in entries if compile_entry(entry) is None]
+        if any(entry["label"] == NO_MENTION for entry in for_matcher):
+            raise UserError(f"An entry labelled {NO_MENTION} may test only the text of its tokens.")
+        SpanRuler.add_patterns(self, for_matcher)
         self._added += entries
         self.forget_derived()
-        new = {entry["label"] for entry in entries} - {stock.NO_MENTION, *self.vocabulary.concepts}
+        new = {entry["label"] for entry in entries} - {NO_MENTION, *self.vocabulary.concepts}
         for _, pipe in self.nlp.components if new else ():
             if isinstance(pipe, VocabularyPipe):
                 concepts = pipe.vocabulary.concepts | {label: Concept(label, name=label) for label in sorted(new)}
@@ -112,6 +119,21 @@ class ConceptRuler(VocabularyPipe, SpanRuler):
         super().restore(state)
         self._replace_added(state["patterns"])
 
+    def to_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> None:
+        """As in the stock EntityRuler, a path that ends in .jsonl gets the patterns alone."""
+        if Path(path).suffix == ".jsonl":
+            srsly.write_jsonl(path, self.patterns)
+        else:
+            super().to_disk(path)
+
+    def from_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> Self:
+        if Path(path).suffix != ".jsonl":
+            return super().from_disk(path)
+        entries = [checked(entry) for entry in srsly.read_jsonl(path)]
+        self.clear()
+        self.add_patterns(entries)
+        return self
+
     def match(self, doc: Doc) -> list[Span]:
         words = words_of(doc)
         kept = (verdict.match for verdict in self.verdicts(doc) if verdict.overruled_by is None)
@@ -131,7 +153,7 @@ class ConceptRuler(VocabularyPipe, SpanRuler):
         for span in SpanRuler.match(self, doc):
             start, end = words.position(span.start), words.position(span.end)
             if start < end <= sentence_ends[bisect_left(sentence_ends, start + 1)]:
-                yield Match(start, end, stock.added_phrase({"label": span.label_, "id": span.id_}), start, end)
+                yield Match(start, end, added_phrase({"label": span.label_, "id": span.id_}), start, end)
 
     def set_annotations(self, doc: Doc, matches: Iterable[Span]) -> None:
         doc.spans[self.key] = list(matches)

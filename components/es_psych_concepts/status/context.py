@@ -6,14 +6,15 @@ from functools import partial
 
 from spacy.tokens import Doc, Span
 
+from ..errors import UserError
 from ..output.merge import MENTIONS_KEY
-from ..rules import stock
 from ..rules.automaton import Automaton, Match
-from ..rules.notation import Notation
+from ..rules.notation import Notation, Pattern
+from ..rules.stock_import import compile_entry
 from ..text.sections import SECTIONS_KEY
 from ..text.sentences import BULLETS
 from ..text.words import Words, fold, words_of
-from ..vocabulary import Vocabulary
+from ..vocabulary import Cue, Vocabulary
 from .flags import Evidence
 from .scope import Reason, Rule, Sentence, Target
 
@@ -24,11 +25,7 @@ _MAX_HEADING_WORDS = 8
 class ConText:
     def __init__(self, vocabulary: Vocabulary) -> None:
         notation = Notation(vocabulary)
-        patterns = [
-            (stock.compile_cue(cue) if cue.pattern else notation.parse(cue.literal), Rule(cue, vocabulary))
-            for cue in vocabulary.cues
-        ]
-        self._cues = Automaton(notation, patterns)
+        self._cues = Automaton(notation, [(_pattern(cue, notation), Rule(cue, vocabulary)) for cue in vocabulary.cues])
         self._section_flags = {section.id: section.flag for section in vocabulary.sections if section.flag}
         self._list_closers = frozenset(map(fold, vocabulary.grammar.list_closers))
 
@@ -114,6 +111,13 @@ class _Story:
         if times:
             self._is_past, self._unread = max(times, key=lambda cue: cue.start).value.dates, []
         return bool(times)
+
+
+def _pattern(cue: Cue, notation: Notation) -> Pattern:
+    pattern = compile_entry({"pattern": cue.pattern}) if cue.pattern else notation.parse(cue.literal)
+    if pattern is None:
+        raise UserError(f"The pattern of the cue '{cue.literal}' may test only the text of its tokens.")
+    return pattern
 
 
 def _heading_end(words: Words, start: int, end: int) -> int:
