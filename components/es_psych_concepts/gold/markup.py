@@ -58,9 +58,11 @@ def read_markup(path: Path) -> list[GoldNote]:
     content = read_text(path).replace("\r\n", "\n")
     _, *pieces = _NOTE_HEADER.split(content)
     lines = [(f"{path.stem}-{number}", line) for number, line in enumerate(content.splitlines(), 1)]
-    entries = zip(pieces[::2], pieces[1::2], strict=True) if pieces else [
-        (header, line) for header, line in lines if line.strip() and not line.startswith("//")
-    ]
+    entries = (
+        zip(pieces[::2], pieces[1::2], strict=True)
+        if pieces
+        else [(header, line) for header, line in lines if line.strip() and not line.startswith("//")]
+    )
     notes = []
     for header, marked in entries:
         note_id, *pairs = header.split()

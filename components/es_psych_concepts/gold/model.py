@@ -1,5 +1,8 @@
 from dataclasses import dataclass, field
 
+from ..status.flags import is_affirmed
+from ..vocabulary import Vocabulary
+
 
 @dataclass(frozen=True)
 class GoldSpan:
@@ -9,12 +12,36 @@ class GoldSpan:
     flags: tuple[str, ...] = ()
     value: float | str | None = None
 
+    def overlaps(self, other: "GoldSpan") -> bool:
+        return self.start < other.end and other.start < self.end
+
 
 @dataclass(frozen=True)
 class GoldNote:
+    """A note and its labels. A pipeline's predictions take the same form."""
+
     id: str
     text: str
     spans: tuple[GoldSpan, ...] = ()
     patient_id: str | None = None
     # Whatever else the note's header or row holds, such as a date or a section.
     meta: dict[str, object] = field(default_factory=dict)
+    # Concepts given to the note as a whole, by task.
+    labels: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    # False where nobody looked for spans, so that only the tasks in `labels` were judged.
+    has_spans: bool = True
+    # The concepts that were judged, where not all were. The others are unknown, not absent.
+    judged: tuple[str, ...] | None = None
+    # How many notes of the source this one stands for in a sample.
+    weight: float = 1.0
+    # For a prediction: the pipeline could not judge the note.
+    failed: bool = False
+
+    def judges(self, task: str) -> bool:
+        return self.has_spans or task in self.labels
+
+    def concepts(self, vocabulary: Vocabulary, task: str) -> set[str]:
+        """The concepts that the note mentions, or affirms, with their ancestors."""
+        labels = {span.label for span in self.spans if task == "mentioned" or is_affirmed(span.flags)}
+        labels.update(self.labels.get("affirmed", ()), self.labels.get(task, ()))
+        return {concept for label in labels for concept in vocabulary.lineage(label)}

@@ -1,0 +1,151 @@
+"""Figures with bootstrap intervals.
+
+Every figure is a function of weighted sums over notes. So only the sums are resampled, and a figure is computed for
+all resamples at once, as an array whose first row is the sample itself.
+"""
+
+import warnings
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse, stats
+from sklearn.metrics import precision_recall_fscore_support
+from statsmodels.stats.proportion import proportion_confint
+
+from ..gold import GoldNote
+
+CONFIDENCE = 0.95
+
+
+class Estimate(NamedTuple):
+    """None stands for undefined."""
+
+    value: float | None
+    low: float | None = None
+    high: float | None = None
+
+    def __str__(self) -> str:
+        if self.value is None:
+            return "undefined"
+        return f"{self.value:.3f}" + ("" if self.low is None else f" ({self.low:.3f}–{self.high:.3f})")
+
+
+@dataclass(frozen=True)
+class Bootstrap:
+    """Resamples patients. A note of an unknown patient is resampled by itself."""
+
+    notes: Sequence[GoldNote]
+    resamples: int
+    seed: int
+
+    def by_patient(self, per_note: np.ndarray) -> sparse.csr_array:
+        """Weighted sums of the notes' rows, one row a patient."""
+        rows: dict[object, int] = {}
+        patients = [rows.setdefault(note.patient_id or i, len(rows)) for i, note in enumerate(self.notes)]
+        weights = [note.weight for note in self.notes]
+        shape = len(rows), len(self.notes)
+        members = sparse.csr_array((weights, (patients, range(len(patients)))), shape=shape, dtype=float)
+        return members @ sparse.csr_array(per_note)
+
+    def sums(self, per_note: np.ndarray) -> np.ndarray:
+        """The weighted sum of each column: in the sample, then in each resample. Every call draws the same ones."""
+        table = self.by_patient(per_note)
+        size, observed = table.shape[0], table.sum(axis=0).reshape(1, -1)
+        if size < 2 or self.resamples < 2:
+            return observed
+        by_column = table.T.tocsr()
+        with warnings.catch_warnings(action="ignore", category=stats.DegenerateDataWarning):
+            drawn = stats.bootstrap(
+                (np.arange(size),),
+                lambda patients: by_column @ np.bincount(patients, minlength=size),
+                n_resamples=self.resamples,
+                batch=100,
+                vectorized=False,
+                method="percentile",
+                random_state=np.random.default_rng(self.seed),
+            )
+        return np.vstack([observed, drawn.bootstrap_distribution.T])
+
+    def patients(self, per_note: np.ndarray) -> np.ndarray:
+        """How many patients add something to each column."""
+        return (self.by_patient(per_note) > 0).sum(axis=0)
+
+
+def estimate(draws: np.ndarray) -> Estimate:
+    """The percentile interval, over the resamples in which the figure is defined."""
+    value, resampled = draws[0], draws[1:][~np.isnan(draws[1:])]
+    if np.isnan(value):
+        return Estimate(None)
+    if not resampled.size:
+        return Estimate(float(value))
+    low, high = np.quantile(resampled, [(1 - CONFIDENCE) / 2, (1 + CONFIDENCE) / 2])
+    return Estimate(float(value), float(low), float(high))
+
+
+def ratio(part: np.ndarray, whole: np.ndarray) -> np.ndarray:
+    return np.divide(part, whole, out=np.full(np.shape(part), np.nan), where=whole > 0)
+
+
+def precision_recall_f1(tp: np.ndarray, fp: np.ndarray, fn: np.ndarray) -> list[np.ndarray]:
+    """For arrays of counts, with NaN where undefined. Each cell is a class of its own, so one call scores them all."""
+    if not (tp.any() or fp.any() or fn.any()):
+        return [np.full(tp.shape, np.nan)] * 3
+    cells, other = np.arange(tp.size), np.full(tp.size, -1)
+    scores = precision_recall_fscore_support(
+        np.concatenate([cells, other, cells]),
+        np.concatenate([cells, cells, other]),
+        sample_weight=np.concatenate([tp.ravel(), fp.ravel(), fn.ravel()]),
+        labels=cells,
+        zero_division=np.nan,
+    )
+    return [score.reshape(tp.shape) for score in scores[:3]]
+
+
+class Detection:
+    """Precision, recall and F1 for each column of the notes' true positives, false positives and misses."""
+
+    def __init__(self, bootstrap: Bootstrap, tp: np.ndarray, fp: np.ndarray, fn: np.ndarray) -> None:
+        self.counts = {"tp": tp.sum(axis=0), "fp": fp.sum(axis=0), "fn": fn.sum(axis=0)}
+        self.tp, self.fp, self.fn = np.hsplit(bootstrap.sums(np.hstack([tp, fp, fn])), 3)
+        self.precision, self.recall, self.f1 = precision_recall_f1(self.tp, self.fp, self.fn)
+        self._patients = [bootstrap.patients(cases) for cases in (tp + fp, tp + fn, tp + fp + fn)]
+
+    def counts_of(self, column: int) -> dict[str, int]:
+        return {name: int(counts[column]) for name, counts in self.counts.items()}
+
+    def figures_of(self, column: int) -> dict[str, Estimate]:
+        precision, recall, f1 = (
+            _widened(estimate(draws[:, column]), patients[column], is_f1=draws is self.f1)
+            for draws, patients in zip((self.precision, self.recall, self.f1), self._patients, strict=True)
+        )
+        return {"precision": precision, "recall": recall, "f1": f1}
+
+
+def _widened(figure: Estimate, patients: int, is_f1: bool) -> Estimate:
+    """Three right of three resamples to 1.00–1.00, so a figure of 0 or 1 gets the exact binomial interval instead."""
+    if figure.low is None or figure.value not in (0, 1):
+        return figure
+    bounds = proportion_confint(figure.value * patients, patients, alpha=1 - CONFIDENCE, method="beta")
+    # F1 is no proportion, but it is a function of one: the share of true positives among all three counts.
+    return Estimate(figure.value, *(float(2 * b / (1 + b) if is_f1 else b) for b in bounds))
+
+
+@dataclass(frozen=True)
+class Scores:
+    """The figures for one concept, flag or group of them, and the unweighted counts behind them."""
+
+    figures: dict[str, Estimate]
+    counts: dict[str, int]
+
+    def __getitem__(self, name: str) -> Estimate:
+        return self.figures[name]
+
+    @property
+    def support(self) -> int:
+        return self.counts["tp"] + self.counts["fn"]
+
+    def to_dict(self) -> dict[str, object]:
+        intervals = {name: None if e.low is None else [e.low, e.high] for name, e in self.figures.items()}
+        return {name: each.value for name, each in self.figures.items()} | self.counts | {"intervals": intervals}

@@ -1,0 +1,140 @@
+"""Gold notes as JSON Lines. docs/evaluate.md describes the row."""
+
+import json
+import math
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+from ..errors import UserError
+from ..output.cats import TASKS
+from ..text.decoding import read_text
+from ..vocabulary.model import FLAGS
+from .model import GoldNote, GoldSpan
+
+FORMAT_VERSION = 1
+_FIELDS = ("format", "id", "text", "patient_id", "spans", "labels", "cats", "judged", "weight", "failed")
+# What reading a JSON value of the wrong shape raises.
+WRONG_SHAPE = (KeyError, IndexError, TypeError, AttributeError, ValueError)
+
+
+def json_records(path: Path) -> Iterator[tuple[str, Any]]:
+    """The values of a JSON Lines file, or the items of a JSON list, each after its place in the file."""
+    content = read_text(path).removeprefix("\ufeff")
+    if content.lstrip().startswith("["):
+        yield from ((f"{path}, item {n}", item) for n, item in enumerate(_parse(content, path, 1), 1))
+        return
+    for number, line in enumerate(content.replace("\r\n", "\n").replace("\r", "\n").split("\n"), 1):
+        if line.strip():
+            yield f"{path}, line {number}", _parse(line, path, number)
+
+
+def _parse(text: str, path: Path, first_line: int) -> Any:
+    try:
+        return json.loads(text)
+    except json.JSONDecodeError as error:
+        line = first_line + error.lineno - 1
+        raise UserError(f"{path}, line {line}: not JSON with one note a line ({error.msg}).") from None
+    except RecursionError:
+        raise UserError(f"{path}, line {first_line}: the JSON is nested too deeply.") from None
+
+
+def read_jsonl(path: Path, need_text: bool = True) -> list[GoldNote]:
+    notes = []
+    for place, row in json_records(path):
+        try:
+            notes.append(from_row(row, need_text))
+        except UserError as error:
+            raise UserError(f"{place}: {error}") from None
+        except WRONG_SHAPE:
+            raise UserError(f"{place}: a row needs id, text, and spans with start, end and label.") from None
+    return notes
+
+
+def write_jsonl(notes: Iterable[GoldNote], path: Path) -> None:
+    write_records(map(to_row, notes), path)
+
+
+def write_records(records: Iterable[dict[str, Any]], path: Path) -> None:
+    with path.open("w", encoding="utf-8", newline="\n") as file:
+        file.writelines(json.dumps(record, ensure_ascii=False, default=str) + "\n" for record in records)
+
+
+def from_row(row: dict[str, Any], need_text: bool = True) -> GoldNote:
+    if row.get("format", FORMAT_VERSION) > FORMAT_VERSION:
+        raise UserError("This file was written by a later release. Upgrade es_psych_concepts.")
+    text = row["text"] if need_text else row.get("text", "")
+    text.encode()  # Refuses what is no text, and half a surrogate pair.
+    note_id, weight = _identifier(row["id"]), float(row.get("weight", 1))
+    if note_id is None or not 0 < weight < math.inf:
+        raise UserError("a note needs an id, and its weight must be above zero.")
+    labels, judged = _note_labels(row)
+    if row.get("spans") is None and not labels and not row.get("failed"):
+        raise UserError('this note has neither "spans" nor "labels". Write "spans": [] for a note without mentions.')
+    spans = tuple(_span(span, len(text) if text or need_text else math.inf) for span in row.get("spans") or ())
+    return GoldNote(
+        id=note_id,
+        text=text,
+        spans=tuple(dict.fromkeys(spans)),
+        patient_id=_identifier(row.get("patient_id")),
+        meta={key: value for key, value in row.items() if key not in _FIELDS},
+        labels=labels,
+        has_spans=bool(spans) or not (any(labels.values()) or row.get("spans") is None),
+        judged=judged,
+        weight=weight,
+        failed=bool(row.get("failed")),
+    )
+
+
+def _identifier(value: object) -> str | None:
+    return None if value is None else str(value).strip() or None
+
+
+def _names(value: Any) -> tuple[str, ...]:
+    if not isinstance(value, list | tuple) or not all(isinstance(name, str) for name in value):
+        raise UserError('"flags", "labels" and "judged" must be lists of names.')
+    return tuple(name.strip() for name in value)
+
+
+def _note_labels(row: dict[str, Any]) -> tuple[dict[str, tuple[str, ...]], tuple[str, ...] | None]:
+    labels, cats = row.get("labels"), row.get("cats")
+    judged = None if row.get("judged") is None else _names(row["judged"])
+    if labels is None and cats and not row.get("spans"):
+        # As in spaCy, a concept that is missing from the cats was not judged.
+        return {"affirmed": tuple(label for label, score in cats.items() if score >= 0.5)}, tuple(cats)
+    if isinstance(labels, dict):
+        if not set(labels) <= set(TASKS):
+            raise UserError(f'"labels" must be a list of concepts, or hold such lists under {" and ".join(TASKS)}.')
+        return {task: _names(names) for task, names in labels.items()}, judged
+    return ({} if labels is None else dict.fromkeys(TASKS, _names(labels))), judged
+
+
+def _span(span: dict[str, Any], length: float) -> GoldSpan:
+    start, end = int(span["start"]), int(span["end"])
+    if not 0 <= start < end <= length:
+        raise UserError(f"the span from {start} to {end} is empty, or lies outside the text.")
+    flags = {flag.lower() for flag in _names(span.get("flags") or ())}
+    if not flags <= set(FLAGS):
+        raise UserError(f"the span from {start} to {end} has a flag that is none of {', '.join(FLAGS)}.")
+    return GoldSpan(start, end, span["label"].strip(), tuple(f for f in FLAGS if f in flags), span.get("value"))
+
+
+def to_row(note: GoldNote) -> dict[str, Any]:
+    spans = [
+        {"start": span.start, "end": span.end, "label": span.label, "flags": list(span.flags)}
+        | ({} if span.value is None else {"value": span.value})
+        for span in note.spans
+    ]
+    row = {
+        "format": FORMAT_VERSION,
+        "id": note.id,
+        "patient_id": note.patient_id,
+        "text": note.text,
+        "spans": spans if note.has_spans or spans else None,
+        "labels": note.labels or None,
+        "judged": note.judged,
+        "weight": None if note.weight == 1 else note.weight,
+        "failed": note.failed or None,
+    }
+    extra = {key: value for key, value in note.meta.items() if key not in _FIELDS}
+    return {key: value for key, value in row.items() if value is not None} | extra
