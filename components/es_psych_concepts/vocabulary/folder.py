@@ -112,7 +112,7 @@ def _read_cues(path: Path) -> Iterator[Cue]:
 def _read_patterns(path: Path, concepts: dict[str, Concept], lists: dict[str, str]) -> Iterator[Phrase]:
     """Yield the file's phrases, and add its word lists to `lists`."""
     concept = None
-    for number, line in _logical_lines(read_text(path)):
+    for number, line in logical_lines(read_text(path)):
         if header := _HEADER.fullmatch(line):
             concept = header[1]
             if concept not in concepts:
@@ -126,7 +126,7 @@ def _read_patterns(path: Path, concepts: dict[str, Concept], lists: dict[str, st
             yield Phrase(concept, line.removeprefix("!").strip(), excludes=line.startswith("!"))
 
 
-def _logical_lines(text: str) -> list[tuple[int, str]]:
+def logical_lines(text: str) -> list[tuple[int, str]]:
     """Lines without comments; an indented line that opens with | continues the one above."""
     lines: list[tuple[int, str]] = []
     for number, raw in enumerate(text.splitlines(), 1):
