@@ -1,0 +1,67 @@
+"""Choose a note's main diagnosis among those that it names."""
+
+from collections import Counter
+from functools import cached_property
+
+from spacy.tokens import Doc, Span
+
+from ..output.merge import MENTIONS_KEY
+from ..status.flags import set_status
+from ..vocabulary.pipe import VocabularyPipe
+from .clues import Clues
+from .statements import Name, weigh
+
+NAMES_KEY = "diagnoses"
+OTHER = "other"
+_REPEAT_BONUS = 0.5
+_MAX_REPEATS = 3
+
+Doc.set_extension("diagnosis", default=None, force=True)
+
+
+class StatedDiagnosis(VocabularyPipe):
+    """Narrows `doc.spans["sc"]` to the main diagnosis, and sets `doc._.diagnosis` to its group.
+
+    `doc.spans["diagnoses"]` keeps every diagnosis that the note names, with its status. With `quoted_by`, the main
+    diagnosis is the one that this span group holds, and the vocabulary only gives it its group.
+    """
+
+    note_columns = {"diagnosis": str}
+
+    def __init__(self, name: str, vocabulary: str, quoted_by: str | None) -> None:
+        super().__init__(name, vocabulary)
+        self.quoted_by = quoted_by
+
+    @cached_property
+    def _clues(self) -> Clues:
+        return Clues(self.vocabulary, "statements", ("statement", "name"))
+
+    def __call__(self, doc: Doc) -> Doc:
+        names = weigh(doc, list(doc.spans[MENTIONS_KEY]), self._clues.find(doc))
+        main = _grouped(doc, self.quoted_by, names) if self.quoted_by else _heaviest(names)
+        doc.spans[NAMES_KEY] = [name.span for name in names if name.weight > 0 or not name.is_vague]
+        doc.spans[MENTIONS_KEY] = [] if main is None else [main]
+        doc.set_ents(list(doc.spans[MENTIONS_KEY]))
+        doc._.diagnosis = None if main is None else main.label_
+        return doc
+
+
+def _heaviest(names: list[Name]) -> Span | None:
+    """Among equals, a later statement replaces an earlier one, and without statements the first name stands."""
+    stated = [name for name in names if name.weight > 0]
+    counts = Counter(name.span.label_ for name in stated)
+
+    def rank(name: Name) -> tuple[float, int]:
+        repeats = min(counts[name.span.label_] - 1, _MAX_REPEATS)
+        return name.weight + _REPEAT_BONUS * repeats, name.start if name.statement else -name.start
+
+    return max(stated, key=rank).span if stated else None
+
+
+def _grouped(doc: Doc, key: str, names: list[Name]) -> Span | None:
+    for quote in doc.spans.get(key, ()):
+        inside = (name.span.label_ for name in names if name.span.start < quote.end and quote.start < name.span.end)
+        span = Span(doc, quote.start, quote.end, next(inside, OTHER), span_id=key)
+        set_status(span, ())
+        return span
+    return None
