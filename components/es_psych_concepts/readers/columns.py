@@ -1,0 +1,131 @@
+"""Which columns hold a note's text, id, patient and date. Where two could, the user is asked."""
+
+import re
+from typing import NamedTuple
+
+from ..errors import UserError
+from .dates import readings
+from .model import NO_COLUMN, Source
+from .names import KNOWN, key, words
+
+# The names for each role, the surest first.
+_RANKS = {
+    role: [frozenset(words(name) for name in rank.split("|")) for rank in ranks]
+    for role, ranks in KNOWN["columns"].items()
+}
+_SECTION, _DIAGNOSIS, _CODE, _DATE, _OTHER_DATE = (
+    frozenset(KNOWN[f"{kind}_words"].split()) for kind in ("section", "diagnosis", "code", "date", "other_date")
+)
+# Mean words a cell: from here a column is text if no other is, and from here it is too wordy to pass over.
+_SOME_WORDS, _MANY_WORDS = 4, 12
+_WORD = re.compile(r"[^\W\d_]{2,}")
+_MAX_SHOWN_WORDS = 5
+
+
+class Columns(NamedTuple):
+    """Positions in a row."""
+
+    text: list[int]
+    id: int | None
+    patient: int | None
+    date: int | None
+
+
+def is_known(source: Source, name: str) -> bool:
+    given = (*source.text_columns, source.id_column, source.patient_column, source.date_column)
+    if key(name) in {key(each) for each in given if each}:
+        return True
+    is_section = len(words(name)) <= 3 and bool(words(name) & _SECTION) and not name.endswith(".")
+    return is_section or any(words(name) in rank for ranks in _RANKS.values() for rank in ranks)
+
+
+def find_columns(source: Source, names: list[str], sample: list[list[str]]) -> Columns:
+    """`sample` holds the first rows, which tell a "nota" that is text from one that is a number."""
+    finder = _Finder(source, names, sample)
+    text = list(dict.fromkeys(map(finder.named, source.text_columns)))
+    options = {"id": source.id_column, "patient": source.patient_column, "date": source.date_column}
+    found = {role: None if name.lower() == NO_COLUMN else finder.named(name) for role, name in options.items() if name}
+    if set(text) & set(found.values()):
+        raise UserError("A text column cannot also be the id, the patient or the date.")
+    text = text or finder.text()
+    found |= {role: finder.guess(role) for role in options if role not in found}
+    return Columns(text, **found)
+
+
+class _Finder:
+    def __init__(self, source: Source, names: list[str], sample: list[list[str]]) -> None:
+        self.path, self.names = source.path, names
+        self.free = [position for position, name in enumerate(names) if name]
+        self.cells = [
+            [row[position][:2000] for row in sample if row[position].strip()] for position in range(len(names))
+        ]
+
+    def named(self, name: str) -> int:
+        exact = [position for position, each in enumerate(self.names) if each == name]
+        found = exact or [position for position, each in enumerate(self.names) if each and key(each) == key(name)]
+        if len(found) != 1:
+            count = "several columns named" if found else "no column"
+            raise UserError(f"{self.path} has {count} '{name}'. Its columns: {self._list(range(len(self.names)))}.")
+        return self._take(found)[0]
+
+    def text(self) -> list[int]:
+        sections = self._with_words(_SECTION)
+        sure, likely = (self._ranked(rank) for rank in _RANKS["text"])
+        likely = [position for position in likely if not self.cells[position] or self._length(position) >= 1]
+        # Beside sections, a short "historia" or "documento" is a code.
+        wordy = [position for position in likely if self._length(position) >= _SOME_WORDS]
+        whole = sure or wordy or ([] if sections else likely)
+        if not whole:
+            sections += self._with_words(_DIAGNOSIS) if sections else []
+            whole = [] if sections else [each for each in self.free if self._length(each) >= _SOME_WORDS]
+        if not whole and not sections:
+            raise UserError(
+                f"Which column of {self.path} holds the notes? Name it with --text-column. "
+                f"Its columns: {self._list(self.free)}."
+            )
+        chosen = self._take(sorted({*whole, *sections}))
+        doubtful = [position for position in self.free if self._length(position) >= _MANY_WORDS]
+        if doubtful or len(whole) > 1:
+            raise UserError(
+                f"Several columns of {self.path} hold text: {self._list(sorted(chosen + doubtful))}. "
+                "Give --text-column for each one to read."
+            )
+        return chosen
+
+    def guess(self, role: str) -> int | None:
+        ranks = [self._ranked(rank) for rank in _RANKS[role]]
+        if role == "date":
+            ranks.append([position for position in self.free if self._is_some_date(position)])
+        found = next(filter(None, ranks), [])
+        if len(found) > 1:
+            raise UserError(
+                f"Several columns of {self.path} could be the {role}: {self._list(found)}. "
+                f"Name one with --{role}-column, or give it '{NO_COLUMN}'."
+            )
+        return self._take(found)[0] if found else None
+
+    def _is_some_date(self, position: int) -> bool:
+        name = words(self.names[position])
+        return bool(name & _DATE) and not name & _OTHER_DATE and any(map(readings, self.cells[position]))
+
+    def _ranked(self, rank: frozenset[frozenset[str]]) -> list[int]:
+        return [position for position in self.free if words(self.names[position]) in rank]
+
+    def _with_words(self, wanted: frozenset[str]) -> list[int]:
+        named = [each for each in self.free if words(self.names[each]) & wanted and not words(self.names[each]) & _CODE]
+        return [position for position in named if not self.cells[position] or self._length(position)]
+
+    def _length(self, position: int) -> float:
+        """Mean words a cell. JSON, such as a gold file's spans, has none."""
+        cells = self.cells[position]
+        counts = [0 if re.match(r'\[?\{"|\["', cell) else len(_WORD.findall(cell)) for cell in cells]
+        return sum(counts) / max(1, len(cells))
+
+    def _take(self, positions: list[int]) -> list[int]:
+        self.free = [position for position in self.free if position not in positions]
+        return positions
+
+    def _list(self, positions: range | list[int]) -> str:
+        """A long name is left out: the file may have no header, and then it is a note."""
+        names = (self.names[position] for position in positions)
+        return ", ".join(f"'{name}'" if len(name.split()) <= _MAX_SHOWN_WORDS else "(a long text)" for name in names)

@@ -1,0 +1,57 @@
+"""From what a cell or file holds to a note's text, and whether that text can be judged."""
+
+import re
+from collections.abc import Iterable
+
+from ..errors import UserError
+from ..pipelines import MAX_NOTE_LENGTH
+from .model import Note, Part
+from .oracle import parse_oracle
+from .oracle_text import render
+from .oracle_tree import from_xhtml
+
+# A note's text in pieces, each with its title, which may be empty.
+Pieces = list[tuple[str, str]]
+
+_ORACLE = re.compile(r"\s*[<{\[].*?(?:ddsection|ddfreetext|blockformattedtext)", re.DOTALL)
+_HTML = re.compile(r"\s*<(?:\?xml|!doctype|html|body|div|p|span)\b[^<>]*>", re.IGNORECASE)
+_HALF_CHARACTER = re.compile("[\ud800-\udfff]")
+# á, é, í, ó, ú and ñ, written in UTF-8 and read as Windows-1252
+_GARBLED = re.compile("Ã[¡©\xad³º±]")
+
+
+def read_content(content: str, tables: bool) -> Pieces:
+    """Plain text stays as it is. Markup is read for its text, since "depresi&oacute;n" would match nothing."""
+    if content.lstrip().startswith("{\\rtf"):
+        raise UserError("it is RTF; export it as plain text")
+    if _ORACLE.match(content):
+        return [section for note in parse_oracle(content, tables=tables) for section in note.sections]
+    if _HTML.match(content):
+        return [("", render(from_xhtml(content), tables))]
+    return [("", content.replace("_x000D_", "\r"))]
+
+
+def set_text(note: Note, pieces: Iterable[tuple[str, str]]) -> None:
+    """Join the pieces with an empty line. If any has a title, they are the note's parts."""
+    texts, parts, start = [], [], 0
+    for title, text in pieces:
+        if text.strip():
+            texts.append(text)
+            parts.append(Part(title or "text", start, start + len(text)))
+            start += len(text) + 2
+    note.text = _HALF_CHARACTER.sub("\ufffd", "\n\n".join(texts))
+    note.parts = tuple(parts) if any(part.title != "text" for part in parts) else ()
+
+
+def vet(note: Note, encoding_is_given: bool) -> None:
+    """Mark a note that must not go to the pipeline, where it would come out as having no concepts."""
+    if len(note.text) > MAX_NOTE_LENGTH:
+        note.text, note.failure = "", f"it has {len(note.text):,} characters, and the limit is {MAX_NOTE_LENGTH:,}"
+    elif not note.text:
+        note.skipped = "it has no text"
+    elif _GARBLED.search(note.text):
+        reason = "its accents are garbled, as when UTF-8 is read as Windows-1252"
+        if encoding_is_given:
+            note.warnings.append(reason)
+        else:
+            note.failure = f"{reason}; mend the export, or give --encoding utf-8 to read it all the same"

@@ -1,0 +1,91 @@
+"""What every format of table has in common: rows of text cells, under a header that may not be the first row."""
+
+import datetime
+import json
+import math
+import re
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
+from decimal import Decimal
+from itertools import islice
+from typing import NamedTuple
+
+from .names import MAX_NAME_LENGTH
+
+HEADER_WITHIN = 50
+MAX_COLUMNS = 16_384
+_VALUE = re.compile(r"[\d\s.,:/-]+")
+
+# Whether a cell is the name of a column that the caller looks for.
+IsKnown = Callable[[str], bool]
+
+
+class Row(NamedTuple):
+    place: str
+    cells: list[str]
+    # Why the cells cannot be trusted, if they cannot.
+    fault: str = ""
+    # The titled pieces of its text, where the row stands for a file. Its other cells are then sound despite a fault.
+    pieces: list[tuple[str, str]] | None = None
+
+
+@dataclass
+class Table:
+    """`rows` streams the rows below the header, anew at each call. Sound rows have a cell for each column."""
+
+    columns: list[str]
+    rows: Callable[[], Iterator[Row]]
+    notices: list[str] = field(default_factory=list)
+
+
+class Header(NamedTuple):
+    """Sorts by how much it looks like a header."""
+
+    known: int
+    filled: int
+    position: int
+    names: list[str]
+
+
+def find_header(rows: Iterable[Row], is_known: IsKnown) -> Header:
+    """The first row with the most known names. Without any, the first of the widest, unless it holds values."""
+    best, is_values = Header(0, 0, 0, []), False
+    for position, row in enumerate(islice(rows, HEADER_WITHIN)):
+        names = [cell.strip() for cell in row.cells]
+        filled = [name for name in names if name]
+        if row.fault or len(names) > MAX_COLUMNS:
+            continue
+        values = sum(len(name) > MAX_NAME_LENGTH or bool(_VALUE.fullmatch(name)) for name in filled)
+        known = sum(is_known(name) for name in filled if len(name) <= MAX_NAME_LENGTH)
+        header = Header(known if known > values else 0, len(filled), position, names)
+        if header[:2] > best[:2]:
+            best, is_values = header, not header.known and values > 0
+    while best.names and not best.names[-1]:
+        best.names.pop()
+    return Header(0, 0, 0, []) if is_values else best
+
+
+def is_empty(cells: list[str]) -> bool:
+    """Blank, or a rule of dashes as database consoles print below the header."""
+    return not any(cell.strip(" \t\r\n\xa0\0\x1a-") for cell in cells)
+
+
+def below(header: Header, rows: Iterable[Row]) -> Iterator[Row]:
+    """The rows after the header, without its repeats, which joined files and paged reports have."""
+    names = header.names
+    for row in islice(rows, header.position + 1, None):
+        if len(names) < 2 or any(cell.strip(" \ufeff") != name for cell, name in zip(row.cells, names, strict=False)):
+            yield row
+
+
+def as_text(value: object) -> str:
+    """A typed value as a cell. A whole number loses the ".0" that it got by being stored as a float."""
+    if value is None or isinstance(value, str):
+        return value or ""
+    if isinstance(value, float | Decimal):
+        return "" if math.isnan(value) else str(int(value) if math.isfinite(value) and value == int(value) else value)
+    if isinstance(value, datetime.datetime):
+        return value.isoformat(" ").removesuffix(" 00:00:00")
+    if isinstance(value, dict | list):
+        return json.dumps(value, ensure_ascii=False, default=str)
+    return str(value)

@@ -1,0 +1,54 @@
+"""A source of notes, and a note."""
+
+import datetime
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
+
+NO_COLUMN = "none"
+
+
+@dataclass(frozen=True)
+class Source:
+    """A file or folder of notes. What is left as None is worked out from its content."""
+
+    path: Path
+    text_columns: tuple[str, ...] = ()
+    id_column: str | None = None
+    patient_column: str | None = None
+    date_column: str | None = None
+    encoding: str | None = None
+    sheet: str | None = None
+    date_order: str | None = None
+    duplicate_ids: str | None = None
+    # Whether the tables inside an XHTML or Oracle Health note count as its text.
+    tables: bool = True
+
+
+class Part(NamedTuple):
+    """A titled stretch of a note's text, such as one of several text columns."""
+
+    title: str
+    start: int
+    end: int
+
+
+@dataclass
+class Note:
+    id: str
+    text: str = ""
+    patient_id: str = ""
+    date: datetime.date | None = None
+    parts: tuple[Part, ...] = ()
+    # The row's cells other than its text, by the column's name as the file spells it.
+    columns: dict[str, str] = field(default_factory=dict)
+    # Where the user finds it: a row's number, or a file's name.
+    place: str = ""
+    # These three are shown to the user, so they never hold note text.
+    failure: str = ""
+    skipped: str = ""
+    warnings: list[str] = field(default_factory=list)
+
+    @property
+    def is_readable(self) -> bool:
+        return not (self.failure or self.skipped)

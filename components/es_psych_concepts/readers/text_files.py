@@ -1,0 +1,46 @@
+"""Open a text file of any size."""
+
+import codecs
+from pathlib import Path
+from typing import TextIO
+
+from charset_normalizer import from_bytes
+
+from ..errors import UserError
+from ..text.decoding import ENCODINGS
+
+# Stands for bytes that the encoding lacks, so that they spoil one row and not the whole file.
+UNDECODABLE = "\udfff"
+UNDECODABLE_REASON = "it has bytes that do not fit the file's encoding; name the right one with --encoding"
+_BLOCK = 1 << 16
+
+codecs.register_error("es_psych_concepts.mark", lambda error: (UNDECODABLE, error.end))  # type: ignore[attr-defined]
+
+
+def encoding_of(path: Path) -> str:
+    best = from_bytes(_telling_bytes(path), cp_isolation=ENCODINGS, threshold=1.0).best()
+    if best is None:
+        raise UserError(f"{path} is not text in UTF-8, UTF-16 or Windows-1252. Name its encoding with --encoding.")
+    return best.encoding
+
+
+def _telling_bytes(path: Path) -> bytes:
+    """The first block that is not plain ASCII, up to the end of a character."""
+    with path.open("rb") as file:
+        while (block := file.read(_BLOCK)) and block.isascii() and b"\0" not in block:
+            pass
+        while not block[-2:].isascii() and len(block) < 2 * _BLOCK and (more := file.read(2)):
+            block += more
+    return block
+
+
+def open_text(path: Path, encoding: str) -> TextIO:
+    """The text after its byte order mark, with its line ends as they are."""
+    file = path.open(encoding=encoding, errors="es_psych_concepts.mark", newline="")
+    try:
+        if file.read(1) != "\ufeff":
+            file.seek(0)
+    except UnicodeError:
+        file.close()
+        raise UserError(f"{path} is not in the encoding {encoding}.") from None
+    return file

@@ -1,0 +1,1 @@
+"""Long runs: in several processes, and resumable."""

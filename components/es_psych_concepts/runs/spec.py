@@ -1,0 +1,32 @@
+"""A pipeline by description, which another process can open for itself."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from spacy.language import Language
+
+from ..errors import UserError
+from ..llm.settings import LlmSettings
+from ..pipelines import DEFAULT_PIPELINE, open_pipeline, use_vocabulary, vocabulary_of
+from ..vocabulary import load_vocabulary
+
+
+@dataclass(frozen=True)
+class PipelineSpec:
+    name: str = DEFAULT_PIPELINE
+    vocabulary: str | None = None
+    llm: dict[str, Any] = field(default_factory=dict)
+
+    def open(self) -> Language:
+        nlp = open_pipeline(self.name)
+        if self.vocabulary and Path(self.vocabulary).is_file():
+            from ..vocabulary.spreadsheet import read_spreadsheet
+
+            use_vocabulary(nlp, read_spreadsheet(Path(self.vocabulary), vocabulary_of(nlp)))
+        elif self.vocabulary and Path(self.vocabulary).suffix and not Path(self.vocabulary).is_dir():
+            raise UserError(f"There is no file {self.vocabulary}.")
+        elif self.vocabulary:
+            use_vocabulary(nlp, load_vocabulary(self.vocabulary))
+        LlmSettings(**self.llm).apply(nlp)
+        return nlp
