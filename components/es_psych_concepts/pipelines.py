@@ -1,6 +1,6 @@
 """Assemble pipelines from the configs, and open the one that a user names."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +12,7 @@ from .about import __version__
 from .errors import UserError
 from .paths import CONFIGS
 from .vocabulary import Vocabulary
-from .vocabulary.pipe import VocabularyPipe
+from .vocabulary.pipe import vocabulary_pipes
 
 DEFAULT_PIPELINE = "psychiatry"
 MAX_NOTE_LENGTH = 2_000_000
@@ -55,16 +55,12 @@ def open_pipeline(name: str | Path = DEFAULT_PIPELINE, config: Mapping[str, Any]
 
 
 def vocabulary_of(nlp: Language) -> Vocabulary:
-    for pipe in _vocabulary_pipes(nlp):
+    for pipe in vocabulary_pipes(nlp):
         return pipe.vocabulary
     raise UserError("This pipeline has no es_psych_concepts component, so it has no concepts to report.")
 
 
 def use_vocabulary(nlp: Language, vocabulary: Vocabulary) -> None:
     """Give every component of the pipeline another vocabulary."""
-    for pipe in _vocabulary_pipes(nlp):
+    for pipe in vocabulary_pipes(nlp):
         pipe.vocabulary = vocabulary
-
-
-def _vocabulary_pipes(nlp: Language) -> Iterable[VocabularyPipe]:
-    return (pipe for _, pipe in nlp.components if isinstance(pipe, VocabularyPipe))

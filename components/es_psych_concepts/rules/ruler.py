@@ -15,7 +15,7 @@ from spacy.tokens import Doc, Span
 from ..errors import UserError
 from ..text.words import Words, words_of
 from ..vocabulary import Concept, Phrase
-from ..vocabulary.pipe import VocabularyPipe
+from ..vocabulary.pipe import VocabularyPipe, vocabulary_pipes
 from .automaton import Automaton, Match
 from .notation import Notation
 from .overlaps import Verdict, judge
@@ -72,10 +72,9 @@ class ConceptRuler(VocabularyPipe, SpanRuler):
         self._added += entries
         self.forget_derived()
         new = {entry["label"] for entry in entries} - {NO_MENTION, *self.vocabulary.concepts}
-        for _, pipe in self.nlp.components if new else ():
-            if isinstance(pipe, VocabularyPipe):
-                concepts = pipe.vocabulary.concepts | {label: Concept(label, name=label) for label in sorted(new)}
-                pipe.vocabulary = replace(pipe.vocabulary, concepts=concepts)
+        for pipe in vocabulary_pipes(self.nlp) if new else ():
+            concepts = pipe.vocabulary.concepts | {label: Concept(label, name=label) for label in sorted(new)}
+            pipe.vocabulary = replace(pipe.vocabulary, concepts=concepts)
 
     def initialize(
         self,

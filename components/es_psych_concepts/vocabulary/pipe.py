@@ -6,6 +6,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
 
+from spacy.language import Language
+
 from .folder import load_vocabulary
 from .model import Vocabulary
 
@@ -59,3 +61,9 @@ class VocabularyPipe:
 
     def from_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> Self:
         return self.from_bytes((Path(path) / "state.json").read_bytes())
+
+
+def vocabulary_pipes(nlp: Language) -> list[VocabularyPipe]:
+    """The components that have a vocabulary. That of a spacy-llm component is its task's."""
+    holders = (getattr(pipe, "task", pipe) for _, pipe in nlp.components)
+    return [holder for holder in holders if isinstance(holder, VocabularyPipe)]
