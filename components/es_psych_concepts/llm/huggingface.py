@@ -1,7 +1,8 @@
 """A Hugging Face model in this process, causal or sequence-to-sequence. It is loaded on first use."""
 
 from collections.abc import Iterator
-from functools import lru_cache
+from contextlib import suppress
+from functools import lru_cache, partial
 from itertools import groupby
 from pathlib import Path
 from typing import Any
@@ -10,16 +11,19 @@ from spacy.util import minibatch
 
 from ..errors import UserError
 from ..extras import require
-from .model import Completion, Model, Request
+from .model import TOO_LONG, Completion, Model, Request
 
-EXTRA = "huggingface"
+EXTRA = "hf"
 # Attention over longer prompts takes more memory than most machines have; `context_length` raises it.
 _DEFAULT_MAX_CONTEXT = 8192
 _TOKENS_IN_A_BATCH = 4096
 
 
 class HuggingFaceModel(Model):
-    """`name` is a model on the hub or a folder. No schema is enforced. `concurrency` is the size of a batch."""
+    """`name` is a model on the hub, or the folder of a model or of a LoRA adapter.
+
+    No schema is enforced. `concurrency` is the size of a batch.
+    """
 
     def __init__(
         self,
@@ -34,12 +38,14 @@ class HuggingFaceModel(Model):
         self.concurrency = concurrency
         self.dtype = dtype
 
-    @property
-    def answer_shares_context(self) -> bool:  # type: ignore[override]
+    def room(self, answer_tokens: int) -> int:
+        return self._limit() - len(self._encode("")) - (answer_tokens if self._is_causal() else 0)
+
+    def _is_causal(self) -> bool:
+        """Whether the answer takes room from the prompt, as it does not with an encoder and a decoder."""
         return not self._describe()[0].is_encoder_decoder
 
-    @property
-    def context_length(self) -> int:
+    def _limit(self) -> int:
         config, tokenizer = self._describe()
         if positions := getattr(config, "max_position_embeddings", None):
             return min(positions, self._context_length or _DEFAULT_MAX_CONTEXT)
@@ -57,17 +63,16 @@ class HuggingFaceModel(Model):
         return tuple((file.name, file.stat().st_size, file.stat().st_mtime_ns) for file in files)
 
     def _describe(self) -> tuple[Any, Any]:
-        if not self.name:
-            raise UserError("Name a model: pass --llm-model, or set components.llm.model.name in the config.")
+        self.check()
         return _config_and_tokenizer(self.name, self._files())
 
     def complete(self, requests: list[Request]) -> Iterator[tuple[int, Completion]]:
-        limit, shares = self.context_length, self.answer_shares_context
+        limit, shares = self._limit(), self._is_causal()
         encoded, settings = {}, {}
         for index, request in enumerate(requests):
             tokens = self._encode(request.prompt)
             if len(tokens) + shares > limit:
-                yield index, Completion(failure="the prompt did not fit the model's context")
+                yield index, Completion(failure=TOO_LONG)
                 continue
             encoded[index] = tokens
             room = min(request.max_tokens, limit - len(tokens)) if shares else request.max_tokens
@@ -115,18 +120,24 @@ class HuggingFaceModel(Model):
 
 def _pretrained(loader: str, name: str, **options: Any) -> Any:
     require("torch", EXTRA)
+    load = partial(getattr(require("transformers", EXTRA), loader).from_pretrained, name, trust_remote_code=False)
+    # The hub is asked only for what was not downloaded before.
+    with suppress(OSError, ValueError):
+        return load(local_files_only=True, **options)
     try:
-        return getattr(require("transformers", EXTRA), loader).from_pretrained(name, trust_remote_code=False, **options)
-    except UserError:
-        raise
+        return load(**options)
     except (OSError, ValueError) as error:
         raise UserError(f"The model '{name}' cannot be loaded: {str(error).splitlines()[0]}") from None
 
 
 @lru_cache(maxsize=4)
 def _config_and_tokenizer(name: str, files: object) -> tuple[Any, Any]:
-    config = _pretrained("AutoConfig", name)
-    tokenizer = _pretrained("AutoTokenizer", name, padding_side="right" if config.is_encoder_decoder else "left")
+    base = name
+    if (Path(name) / "adapter_config.json").is_file():
+        base = require("peft", EXTRA).PeftConfig.from_pretrained(name).base_model_name_or_path
+    config = _pretrained("AutoConfig", base)
+    source = name if (Path(name) / "tokenizer_config.json").is_file() else base
+    tokenizer = _pretrained("AutoTokenizer", source, padding_side="right" if config.is_encoder_decoder else "left")
     tokenizer.pad_token = tokenizer.pad_token or tokenizer.eos_token
     return config, tokenizer
 

@@ -1,26 +1,34 @@
 """What the back ends share: requests in, answers or failures out.
 
-    model = ServerModel("qwen3:4b", "http://localhost:11434")    # or HuggingFaceModel("google/flan-t5-base")
-    for answer in model.ask(["A prompt", Request("Another", schema={...}, temperature=0.8, seed=1)]):
-        print(answer.failure or answer.value)
+model = ServerModel("qwen3:4b", "http://localhost:11434")    # or HuggingFaceModel("google/flan-t5-base")
+for answer in model.ask(["A prompt", Request("Another", schema={...}, temperature=0.8, seed=1)]):
+    print(answer.failure or answer.value)
 """
 
 import hashlib
 import json
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, Iterable  # noqa: UP035  (spacy-llm checks for this very Iterable)
 
+from ..errors import UserError
 from .cache import AnswerCache
 
 _PIECE = re.compile(r"[^\W\d_]{1,4}|\S|\n")
-_THOUGHTS = re.compile(r"\A\s*<think>.*?</think>", re.DOTALL)
+# A reasoning model's thoughts are no answer, even where they were cut off.
+_THOUGHTS = re.compile(r"\A\s*<think>.*?(</think>|\Z)", re.DOTALL)
+TOO_LONG = "the prompt did not fit the model's context; set --llm-context-length to the model's"
+CUT_OFF = "the answer was cut off; raise --llm-max-tokens"
 
 
 class Failure(Exception):
     """Why there is no usable answer. The message goes into tables and logs, so it never holds note text."""
+
+    def __init__(self, reason: str, **counts: int) -> None:
+        super().__init__(reason)
+        self.counts = counts
 
 
 @dataclass(frozen=True)
@@ -56,22 +64,15 @@ class Answer:
     counts: dict[str, int] = field(default_factory=dict)
 
 
-def estimate_tokens(text: str) -> int:
-    """On the high side for common tokenizers: a token for every four letters, and for each digit or mark."""
-    return len(_PIECE.findall(text))
-
-
 class Model(ABC):
-    # False for an encoder and decoder, where the answer takes no room from the prompt.
-    answer_shares_context = True
-
     def __init__(self, name: str, cache: bool | str) -> None:
         self.name = name
         self.cache = cache
 
-    @property
+    # Not called `context_length`: spacy-llm would read that while the pipeline loads, and so fetch the model.
     @abstractmethod
-    def context_length(self) -> int: ...
+    def room(self, answer_tokens: int) -> int:
+        """How many tokens a prompt may have, if its answer may have so many."""
 
     @abstractmethod
     def identity(self) -> Any:
@@ -81,14 +82,20 @@ class Model(ABC):
     def complete(self, requests: list[Request]) -> Iterator[tuple[int, Completion]]:
         """Each request's index and completion, as they become ready."""
 
+    def check(self) -> None:
+        if not self.name:
+            raise UserError("Name a model: pass --llm-model, or set components.llm.model.name in the config.")
+
     def count_tokens(self, text: str) -> int:
-        return estimate_tokens(text)
+        """On the high side for common tokenizers: a token for every four letters, and for each digit or mark."""
+        return len(_PIECE.findall(text))
 
     def ask(self, requests: Iterable[str | Request]) -> list[Answer]:
         """One answer for each request, in order. Each is cached as it arrives, so a stopped run loses none."""
         asked = [Request(each) if isinstance(each, str) else each for each in requests]
         if not asked:
             return []
+        self.check()
         identity = self.identity()
         keys = [_key(identity, request) for request in asked]
         with AnswerCache(self.cache) as cache:
@@ -108,10 +115,21 @@ class Model(ABC):
         return results
 
     def __call__(self, prompts: Iterable[Iterable[Any]]) -> Iterable[Iterable[Any]]:
-        """spacy-llm's form of `ask`: the requests and answers of each Doc."""
-        by_doc = [list(requests) for requests in prompts]
-        answers = iter(self.ask(request for requests in by_doc for request in requests))
-        return [[next(answers) for _ in requests] for requests in by_doc]
+        """What spacy-llm calls, with each Doc's prompts: a list of Questions from our tasks, strings from its own."""
+        from .questions import put
+
+        by_doc = [list(each) for each in prompts]
+        if all(isinstance(prompt, list) for each in by_doc for prompt in each):
+            return [[replies] for replies in put(self, [questions for (questions,) in by_doc])]
+        answers = iter(self.ask(prompt for each in by_doc for prompt in each))
+        return [[_text(next(answers)) for _ in each] for each in by_doc]
+
+
+def _text(answer: Answer) -> str:
+    """spacy-llm's own tasks would read a failure as "nothing found", so it stops the run."""
+    if answer.failure:
+        raise UserError(f"The model gave no answer: {answer.failure}.")
+    return answer.value
 
 
 def _key(identity: Any, request: Request) -> str:
@@ -125,9 +143,9 @@ def _read(request: Request, completion: Completion) -> Answer:
         if completion.failure:
             raise Failure(completion.failure)
         if completion.is_cut and not (request.may_be_cut and text):
-            raise Failure("the answer was cut off at the token limit")
+            raise Failure(CUT_OFF)
         if not text:
             raise Failure("the answer was empty")
         return Answer(request.read(text), counts=completion.counts)
     except Failure as failure:
-        return Answer(failure=str(failure), counts={**completion.counts, "failed_answers": 1})
+        return Answer(failure=str(failure), counts={**completion.counts, **failure.counts, "failed_answers": 1})

@@ -1,172 +1,59 @@
 """A model behind an OpenAI-compatible server: Ollama, llama.cpp, vLLM."""
 
-import json
-import os
-import ssl
-import time
-from collections import Counter
 from collections.abc import Iterator
-from multiprocessing.pool import ThreadPool
-from typing import Any
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
 
-import httpx
+from .model import Completion, Model, Request
 
-from ..errors import UserError
-from .address import api_url
-from .model import Completion, Failure, Model, Request
+if TYPE_CHECKING:
+    from .chat import Chat
 
 DEFAULT_URL = "http://localhost:11434"
-KEY_VARIABLE = "PSYCH_CONCEPTS_LLM_KEY"
-MAX_RESPONSE_BYTES = 4_000_000
-FIRST_PAUSE = 0.5
-MAX_PAUSE = 60.0
-# After so many failures in a row the server is taken to be down, and is not waited for until it answers again.
-_PATIENCE = 8
-_TOO_LONG = "the prompt did not fit the model's context; set --llm-context-length to the server's"
-_HINTS = {401: f"; check {KEY_VARIABLE}", 403: f"; check {KEY_VARIABLE}", 404: "; check --llm-url and --llm-model"}
-
-
-class _Busy(Failure):
-    """A failure that may pass."""
-
-    def __init__(self, reason: str, retry_after: str = "") -> None:
-        super().__init__(reason)
-        self.pause = float(retry_after) if retry_after.isdecimal() else 0.0
+# What Ollama gives a model unless it is told otherwise.
+_DEFAULT_CONTEXT = 4096
+_CHAT_TEMPLATE_TOKENS = 64
 
 
 class ServerModel(Model):
+    """Refuses a `url` that is not on this machine, unless its host is among `allow_hosts`."""
+
     def __init__(
         self,
         name: str = "",
         url: str = DEFAULT_URL,
         allow_hosts: list[str] | None = None,
-        context_length: int = 4096,
+        context_length: int | None = None,
         concurrency: int = 4,
         timeout: float = 300.0,
         retries: int = 3,
         cache: bool | str = True,
     ) -> None:
         super().__init__(name, cache)
-        self.url = api_url(url, allow_hosts or (), name)
-        self._context_length = context_length
-        self.concurrency = concurrency
-        self.timeout = timeout
-        self.retries = retries
-        self._takes_schemas = True
-        self._failures_in_a_row = 0
-        self._ollama_context: int | None = None
+        self.url = url
+        self.allow_hosts = allow_hosts or []
+        self._context_length = context_length or _DEFAULT_CONTEXT
+        self._limits = concurrency, timeout, retries
+        # With no name nothing can be sent, which spares the installed pipeline the import of httpx.
+        if name:
+            self.check()
 
-    @property
-    def context_length(self) -> int:
-        return self._context_length
+    @cached_property
+    def _chat(self) -> "Chat":
+        from .address import api_url
+        from .chat import Chat
+
+        return Chat(api_url(self.url, self.allow_hosts, self.name), self.name, self._context_length, *self._limits)
+
+    def check(self) -> None:
+        _ = self._chat
+        super().check()
+
+    def room(self, answer_tokens: int) -> int:
+        return self._context_length - answer_tokens - _CHAT_TEMPLATE_TOKENS
 
     def identity(self) -> Any:
-        if not self.name:
-            raise UserError("Name a model: pass --llm-model, or set components.llm.model.name in the config.")
-        return self.url, self.name
+        return self._chat.url, self.name
 
     def complete(self, requests: list[Request]) -> Iterator[tuple[int, Completion]]:
-        key = os.environ.get(KEY_VARIABLE, "").strip()
-        client = httpx.Client(
-            headers={"Authorization": f"Bearer {key}".encode()} if key else None,
-            timeout=self.timeout,
-            limits=httpx.Limits(max_connections=None),
-            verify=self.url.startswith("https") and ssl.create_default_context(),
-            # A proxy variable or a redirect would take the note to a host that nobody named.
-            trust_env=False,
-            follow_redirects=False,
-        )
-        # Unlike an executor's, these threads do not hold up Ctrl-C until the server answers.
-        with client, ThreadPool(min(self.concurrency, len(requests))) as pool:
-            yield from pool.imap_unordered(lambda i: (i, self._with_retries(client, requests[i])), range(len(requests)))
-
-    def _with_retries(self, client: httpx.Client, request: Request) -> Completion:
-        counts: Counter[str] = Counter()
-        while True:
-            try:
-                completion = self._completion(self._post(client, request, counts), client, counts)
-            except Failure as failure:
-                may_retry = counts["retries"] < self.retries and self._failures_in_a_row < _PATIENCE
-                if not (isinstance(failure, _Busy) and may_retry):
-                    self._failures_in_a_row += isinstance(failure, _Busy)
-                    return Completion(failure=str(failure), counts=dict(counts))
-                time.sleep(min(max(failure.pause, FIRST_PAUSE * 2 ** counts["retries"]), MAX_PAUSE))
-                counts["retries"] += 1
-            else:
-                self._failures_in_a_row = 0
-                return completion
-
-    def _post(self, client: httpx.Client, request: Request, counts: Counter[str]) -> bytes:
-        body = {
-            "model": self.name,
-            "messages": [{"role": "user", "content": request.prompt}],
-            "temperature": request.temperature,
-            "seed": request.seed,
-            "max_tokens": request.max_tokens,
-            "stream": False,
-        }
-        if request.schema and self._takes_schemas:
-            schema = {"name": "answer", "strict": True, "schema": request.schema}
-            body["response_format"] = {"type": "json_schema", "json_schema": schema}
-        counts["requests"] += 1
-        response, content = self._send(client, body)
-        status = response.status_code
-        if status == 200:
-            return content
-        # The server's own message may quote the prompt, so it is searched and never shown.
-        if status in (400, 422, 501) and "response_format" in body and _has(content, b"response_format", b"schema"):
-            self._takes_schemas = False
-            return self._post(client, request, counts)
-        if status in (408, 429) or status >= 500:
-            raise _Busy(f"the server answered HTTP {status}", response.headers.get("Retry-After", ""))
-        if status in (400, 413) and _has(content, b"context"):
-            raise Failure(_TOO_LONG)
-        hint = ", a redirect, which is not followed" if 300 <= status < 400 else _HINTS.get(status, "")
-        raise Failure(f"the server answered HTTP {status}{hint}")
-
-    def _send(self, client: httpx.Client, body: dict[str, Any]) -> tuple[httpx.Response, bytes]:
-        deadline, content = time.monotonic() + self.timeout, bytearray()
-        try:
-            with client.stream("POST", f"{self.url}/chat/completions", json=body) as response:
-                for chunk in response.iter_bytes():
-                    content += chunk
-                    if len(content) > MAX_RESPONSE_BYTES:
-                        raise Failure(f"the response was over {MAX_RESPONSE_BYTES:,} bytes")
-                    if time.monotonic() > deadline:
-                        raise httpx.ReadTimeout("")
-        except httpx.TimeoutException:
-            raise Failure(f"no answer in {self.timeout:g} seconds (--llm-timeout)") from None
-        except httpx.HTTPError as error:
-            raise _Busy(f"no connection to {self.url} ({type(error).__name__})") from None
-        return response, bytes(content)
-
-    def _completion(self, content: bytes, client: httpx.Client, counts: Counter[str]) -> Completion:
-        try:
-            data = json.loads(content)
-            choice, usage = data["choices"][0], data.get("usage") or {}
-            text, refusal = choice["message"].get("content") or "", choice["message"].get("refusal")
-            tokens = {name: int(usage.get(name) or 0) for name in ("prompt_tokens", "completion_tokens")}
-            text = text.strip()
-        except (ValueError, LookupError, TypeError, AttributeError, RecursionError, OverflowError):
-            raise Failure("the response was not a chat completion") from None
-        counts.update(tokens)
-        if refusal or choice.get("finish_reason") == "content_filter":
-            raise Failure("the model refused")
-        if data.get("system_fingerprint") == "fp_ollama" and sum(tokens.values()) > self._real_context(client):
-            raise Failure(_TOO_LONG)
-        return Completion(text, is_cut=choice.get("finish_reason") == "length", counts=dict(counts))
-
-    def _real_context(self, client: httpx.Client) -> int:
-        """Ollama cuts a prompt to its context without a word, so ask it how much the loaded model takes."""
-        if self._ollama_context is None:
-            try:
-                loaded = client.get(f"{self.url.removesuffix('/v1')}/api/ps").json()["models"]
-                lengths = {model["name"].lower(): int(model["context_length"]) for model in loaded}
-                self._ollama_context = lengths.get(self.name.lower()) or lengths[f"{self.name.lower()}:latest"]
-            except (httpx.HTTPError, ValueError, LookupError, TypeError):
-                return self._context_length
-        return self._ollama_context
-
-
-def _has(content: bytes, *words: bytes) -> bool:
-    return any(word in content.lower() for word in words)
+        return self._chat.complete(requests)

@@ -1,0 +1,158 @@
+"""Requests to an OpenAI-compatible chat endpoint: concurrent, retried, and never sent anywhere else."""
+
+import json
+import os
+import ssl
+import time
+from collections import Counter
+from collections.abc import Iterator
+from multiprocessing.pool import ThreadPool
+from typing import Any
+
+import httpx
+from tenacity import RetryCallState, Retrying, retry_if_exception_type
+
+from .model import TOO_LONG, Completion, Failure, Request
+
+KEY_VARIABLE = "PSYCH_CONCEPTS_LLM_KEY"
+MAX_RESPONSE_BYTES = 4_000_000
+FIRST_PAUSE = 0.5
+MAX_PAUSE = 60.0
+# After so many failures in a row the server is taken to be down, and is not waited for until it answers again.
+_PATIENCE = 8
+_HINTS = {401: f"; check {KEY_VARIABLE}", 403: f"; check {KEY_VARIABLE}", 404: "; check --llm-url and --llm-model"}
+
+
+class _Busy(Failure):
+    """A failure that may pass."""
+
+    def __init__(self, reason: str, retry_after: str = "") -> None:
+        super().__init__(reason)
+        self.pause = float(retry_after) if retry_after.isdecimal() else 0.0
+
+
+def _pause(state: RetryCallState) -> float:
+    asked_for = getattr(state.outcome and state.outcome.exception(), "pause", 0.0)
+    return min(max(asked_for, FIRST_PAUSE * 2 ** (state.attempt_number - 1)), MAX_PAUSE)
+
+
+class Chat:
+    def __init__(
+        self, url: str, name: str, context_length: int, concurrency: int, timeout: float, retries: int
+    ) -> None:
+        self.url = url
+        self.name = name
+        self.context_length = context_length
+        self.concurrency = concurrency
+        self.timeout = timeout
+        self.retries = retries
+        self._takes_schemas = True
+        self._failures_in_a_row = 0
+        self._ollama_context: int | None = None
+
+    def complete(self, requests: list[Request]) -> Iterator[tuple[int, Completion]]:
+        key = os.environ.get(KEY_VARIABLE, "").strip()
+        client = httpx.Client(
+            headers={"Authorization": f"Bearer {key}".encode()} if key else None,
+            timeout=self.timeout,
+            limits=httpx.Limits(max_connections=None),
+            verify=self.url.startswith("https") and ssl.create_default_context(),
+            # A proxy variable or a redirect would take the note to a host that nobody named.
+            trust_env=False,
+            follow_redirects=False,
+        )
+        # Unlike an executor's, these threads do not hold up Ctrl-C until the server answers.
+        with client, ThreadPool(min(self.concurrency, len(requests))) as pool:
+            yield from pool.imap_unordered(lambda i: (i, self._with_retries(client, requests[i])), range(len(requests)))
+
+    def _with_retries(self, client: httpx.Client, request: Request) -> Completion:
+        counts: Counter[str] = Counter()
+        retrying = Retrying(
+            retry=retry_if_exception_type(_Busy),
+            stop=lambda state: state.attempt_number > self.retries or self._failures_in_a_row >= _PATIENCE,
+            wait=_pause,
+            before_sleep=lambda _: counts.update(retries=1),
+            reraise=True,
+        )
+        try:
+            completion = self._completion(retrying(self._post, client, request, counts), client, counts)
+        except Failure as failure:
+            self._failures_in_a_row += isinstance(failure, _Busy)
+            return Completion(failure=str(failure), counts=dict(counts))
+        self._failures_in_a_row = 0
+        return completion
+
+    def _post(self, client: httpx.Client, request: Request, counts: Counter[str]) -> bytes:
+        body = {
+            "model": self.name,
+            "messages": [{"role": "user", "content": request.prompt}],
+            "temperature": request.temperature,
+            "seed": request.seed,
+            "max_tokens": request.max_tokens,
+            "stream": False,
+        }
+        if request.schema and self._takes_schemas:
+            schema = {"name": "answer", "strict": True, "schema": request.schema}
+            body["response_format"] = {"type": "json_schema", "json_schema": schema}
+        counts["requests"] += 1
+        response, content = self._send(client, body)
+        status = response.status_code
+        if status == 200:
+            return content
+        # The server's own message may quote the prompt, so it is searched and never shown.
+        if status in (400, 422, 501) and "response_format" in body and _has(content, b"response_format", b"schema"):
+            self._takes_schemas = False
+            return self._post(client, request, counts)
+        if status in (408, 429) or status >= 500:
+            raise _Busy(f"the server answered HTTP {status}", response.headers.get("Retry-After", ""))
+        if status in (400, 413) and _has(content, b"context"):
+            raise Failure(TOO_LONG)
+        hint = ", a redirect, which is not followed" if 300 <= status < 400 else _HINTS.get(status, "")
+        raise Failure(f"the server answered HTTP {status}{hint}")
+
+    def _send(self, client: httpx.Client, body: dict[str, Any]) -> tuple[httpx.Response, bytes]:
+        deadline, content = time.monotonic() + self.timeout, bytearray()
+        try:
+            with client.stream("POST", f"{self.url}/chat/completions", json=body) as response:
+                for chunk in response.iter_bytes():
+                    content += chunk
+                    if len(content) > MAX_RESPONSE_BYTES:
+                        raise Failure(f"the response was over {MAX_RESPONSE_BYTES:,} bytes")
+                    if time.monotonic() > deadline:
+                        raise httpx.ReadTimeout("")
+        except httpx.TimeoutException:
+            raise Failure(f"no answer in {self.timeout:g} seconds (--llm-timeout)") from None
+        except httpx.HTTPError as error:
+            raise _Busy(f"no connection to {self.url} ({type(error).__name__})") from None
+        return response, bytes(content)
+
+    def _completion(self, content: bytes, client: httpx.Client, counts: Counter[str]) -> Completion:
+        try:
+            data = json.loads(content)
+            choice, usage = data["choices"][0], data.get("usage") or {}
+            text, refusal = choice["message"].get("content") or "", choice["message"].get("refusal")
+            tokens = {name: int(usage.get(name) or 0) for name in ("prompt_tokens", "completion_tokens")}
+            text = text.strip()
+        except (ValueError, LookupError, TypeError, AttributeError, RecursionError, OverflowError):
+            raise Failure("the response was not a chat completion") from None
+        counts.update(tokens)
+        if refusal or choice.get("finish_reason") == "content_filter":
+            raise Failure("the model refused")
+        if data.get("system_fingerprint") == "fp_ollama" and sum(tokens.values()) > self._real_context(client):
+            raise Failure(TOO_LONG)
+        return Completion(text, is_cut=choice.get("finish_reason") == "length", counts=dict(counts))
+
+    def _real_context(self, client: httpx.Client) -> int:
+        """Ollama cuts a prompt to its context without a word, so ask it how much the loaded model takes."""
+        if self._ollama_context is None:
+            try:
+                loaded = client.get(f"{self.url.removesuffix('/v1')}/api/ps").json()["models"]
+                lengths = {model["name"].lower(): int(model["context_length"]) for model in loaded}
+                self._ollama_context = lengths.get(self.name.lower()) or lengths[f"{self.name.lower()}:latest"]
+            except (httpx.HTTPError, ValueError, LookupError, TypeError):
+                return self.context_length
+        return self._ollama_context
+
+
+def _has(content: bytes, *words: bytes) -> bool:
+    return any(word in content.lower() for word in words)

@@ -1,0 +1,109 @@
+"""Point a loaded pipeline's `llm` component at another model or task."""
+
+import inspect
+from dataclasses import dataclass
+from typing import Any
+
+from spacy.language import Language
+
+from ..errors import UserError
+from ..pipelines import vocabulary_of
+from ..vocabulary.pipe import VocabularyPipe
+from .model import Model
+from .registry import HUGGING_FACE, SERVER, TASKS, llm_models, llm_tasks
+
+COMPONENT = "llm"
+HUGGING_FACE_PREFIX = "hf:"
+
+
+@dataclass(frozen=True)
+class LlmSettings:
+    """The `--llm-*` options, by their names. None leaves what the pipeline's config says."""
+
+    url: str | None = None
+    model: str | None = None
+    allow_host: tuple[str, ...] | None = None
+    context_length: int | None = None
+    concurrency: int | None = None
+    timeout: float | None = None
+    cache: str | None = None
+    dtype: str | None = None
+    task: str | None = None
+    prompt: str | None = None
+    max_tokens: int | None = None
+    asks: str | None = None
+    examples: str | None = None
+    only: bool | None = None
+
+    def __bool__(self) -> bool:
+        return any(value is not None for value in vars(self).values())
+
+    def apply(self, nlp: Language) -> None:
+        """With any setting, switch the `llm` component on, or add one. Then check it, so that no run starts in vain."""
+        if self:
+            self._replace_component(nlp)
+        for _, pipe in nlp.pipeline:
+            if isinstance(model := getattr(pipe, "_model", None), Model):
+                model.check()
+                getattr(getattr(pipe, "task", None), "check", lambda: None)()
+
+    def open_model(self) -> Model:
+        """The model alone, for prompts that are not about a Doc."""
+        settings = self._model_config({})
+        model: Model = llm_models.get(settings.pop("@llm_models"))(**settings)
+        model.check()
+        return model
+
+    def _replace_component(self, nlp: Language) -> None:
+        vocabulary, old = vocabulary_of(nlp), {}
+        if COMPONENT in nlp.component_names:
+            old = nlp.config.interpolate()["components"][COMPONENT]
+        config = {"model": self._model_config(old.get("model", {})), "task": self._task_config(old.get("task", {}))}
+        if old:
+            nlp.enable_pipe(COMPONENT)
+            pipe = nlp.replace_pipe(COMPONENT, "llm", config=config)
+        else:
+            pipe = nlp.add_pipe("llm", COMPONENT, before=_merge_step(nlp), config=config)
+        if isinstance(task := getattr(pipe, "task", None), VocabularyPipe):
+            task.vocabulary = vocabulary
+        if self.only:
+            nlp.get_pipe(_merge_step(nlp)).engines = [COMPONENT]  # type: ignore[attr-defined]
+
+    def _model_config(self, old: dict[str, Any]) -> dict[str, Any]:
+        is_in_process = (self.model or "").startswith(HUGGING_FACE_PREFIX)
+        if is_in_process and self.url:
+            raise UserError(f"A model named {HUGGING_FACE_PREFIX}... runs in this process. Leave out --llm-url.")
+        function = HUGGING_FACE if is_in_process else SERVER if self.url else old.get("@llm_models", SERVER)
+        given = {
+            "url": self.url,
+            "name": self.model and self.model.removeprefix(HUGGING_FACE_PREFIX),
+            "allow_hosts": self.allow_host and list(self.allow_host),
+            "context_length": self.context_length,
+            "concurrency": self.concurrency,
+            "timeout": self.timeout,
+            "cache": False if self.cache == "off" else self.cache,
+            "dtype": self.dtype,
+        }
+        return _block(llm_models, "@llm_models", function, old, given)
+
+    def _task_config(self, old: dict[str, Any]) -> dict[str, Any]:
+        function = TASKS[self.task][0] if self.task else old.get("@llm_tasks", TASKS["joint"][0])
+        given = {"prompt": self.prompt, "max_tokens": self.max_tokens, "asks": self.asks, "examples": self.examples}
+        kept = {"vocabulary": old["vocabulary"]} if "vocabulary" in old else {}
+        return kept | _block(llm_tasks, "@llm_tasks", function, old, given)
+
+
+def _block(registry: Any, key: str, function: str, old: dict[str, Any], given: dict[str, Any]) -> dict[str, Any]:
+    """A config block for a registered function. The old block's settings hold only if it named the same one."""
+    given = {name: value for name, value in given.items() if value is not None}
+    if unknown := given.keys() - inspect.signature(registry.get(function)).parameters.keys():
+        option = min(unknown).replace("_", "-").replace("hosts", "host")
+        raise UserError(f"--llm-{option} does not apply to {function}.")
+    return (old if old.get(key) == function else {key: function}) | given
+
+
+def _merge_step(nlp: Language) -> str:
+    for name in nlp.component_names:
+        if nlp.get_pipe_meta(name).factory == "psych_merge":
+            return name
+    raise UserError("This pipeline has no merge step that could take a language model's mentions.")

@@ -1,0 +1,35 @@
+"""Verify: the model is asked only whether each of the rules' mentions means its concept."""
+
+from spacy.tokens import Doc
+
+from ..questions import Question, Reply
+from ..reading import read_yes_no
+from .base import SPANS_KEY, Task
+
+RULES_KEY = "rules"
+REJECTED_KEY = "rejected"
+_MAX_CONTEXT_TOKENS = 40
+
+
+class VerifyTask(Task):
+    """Moves the mentions that the model rejects from `doc.spans["rules"]` to `doc.spans["rejected"]`."""
+
+    kind = "verify"
+    default_max_tokens = 16
+
+    def questions(self, doc: Doc) -> list[Question]:
+        note, questions = doc.text, []
+        for number, span in enumerate(doc.spans.get(RULES_KEY, ())):
+            sentence = span.sent
+            first = max(sentence.start, span.start - _MAX_CONTEXT_TOKENS)
+            context = doc[first : max(span.end, min(sentence.end, span.end + _MAX_CONTEXT_TOKENS))]
+            variables = {"concept": self.vocabulary.concepts[span.label_], "quote": span.text}
+            place = {"start": context.start_char, "end": context.end_char}
+            questions.append(self.question(note, variables, read=read_yes_no, may_be_cut=True, about=number, **place))
+        return questions
+
+    def annotate(self, doc: Doc, replies: list[Reply]) -> None:
+        spans = list(doc.spans.get(RULES_KEY, ()))
+        confirmed = {reply.question.about for reply in replies if reply.value}
+        doc.spans[SPANS_KEY] = doc.spans[RULES_KEY] = [span for i, span in enumerate(spans) if i in confirmed]
+        doc.spans[REJECTED_KEY] = [span for i, span in enumerate(spans) if i not in confirmed]

@@ -1,0 +1,82 @@
+"""Zero-shot and few-shot: one yes/no question for each note and concept."""
+
+import random
+from collections import Counter, defaultdict
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from spacy.tokens import Doc
+
+from ...errors import UserError
+from ...paths import CORPUS
+from ...vocabulary import Concept
+from ..questions import Question, Reply
+from ..reading import read_yes_no
+from .base import LabellingTask
+
+EXAMPLES = 5
+MOST_FREQUENT = 10
+
+
+class ZeroShotTask(LabellingTask):
+    kind = "zero-shot"
+    default_max_tokens = 16
+
+    def questions(self, doc: Doc) -> list[Question]:
+        note = doc.text
+        return [
+            self.question(note, self.variables(concept), read=read_yes_no, may_be_cut=True, about=concept.id)
+            for concept in self.vocabulary.concepts.values()
+        ]
+
+    def variables(self, concept: Concept) -> dict[str, Any]:
+        return {"concept": concept, "asks": self.asks, "examples": []}
+
+    def labels_in(self, reply: Reply) -> list[str]:
+        return [reply.question.about] if reply.value else []
+
+
+class FewShotTask(ZeroShotTask):
+    """The same prompts, with examples from the gold file `examples`, or from our corpus."""
+
+    def __init__(
+        self,
+        vocabulary: str = "psychiatry",
+        prompt: str = "basic",
+        max_tokens: int | None = None,
+        asks: str = "affirmed",
+        examples: str | None = None,
+        seed: int = 0,
+    ) -> None:
+        super().__init__(vocabulary, prompt, max_tokens, asks)
+        self.gold_path = examples
+        self.seed = seed
+
+    @cached_property
+    def examples(self) -> dict[str, list[str]]:
+        """Each concept's draw has its own generator, so it depends on no other concept, nor on the notes' order."""
+        from ...gold import read_gold
+
+        path = Path(self.gold_path) if self.gold_path else self._own_corpus()
+        spans: defaultdict[str, Counter[str]] = defaultdict(Counter)
+        for note in read_gold(path):
+            for span in note.spans:
+                spans[span.label][" ".join(note.text[span.start : span.end].lower().split())] += 1
+        if spans.keys().isdisjoint(self.vocabulary.concepts):
+            raise UserError(f"{path} has no span of this vocabulary. Pass a gold file with --llm-examples.")
+        drawn = {}
+        for concept, counts in spans.items():
+            frequent = sorted(counts, key=lambda text: (-counts[text], text))[:MOST_FREQUENT]
+            drawn[concept] = random.Random(f"{self.seed} {concept}").sample(frequent, min(EXAMPLES, len(frequent)))
+        return drawn
+
+    def _own_corpus(self) -> Path:
+        own = CORPUS / self.vocabulary.name / "dev.txt"
+        return own if own.is_file() else CORPUS / "notes"
+
+    def check(self) -> None:
+        _ = self.template, self.examples
+
+    def variables(self, concept: Concept) -> dict[str, Any]:
+        return super().variables(concept) | {"examples": self.examples.get(concept.id, [])}
