@@ -2,8 +2,13 @@ from pathlib import Path
 
 import click
 
+from ..errors import UserError
 from ..gold import read_gold, write_gold
-from ..pipelines import DEFAULT_PIPELINE, open_pipeline, vocabulary_of
+from ..vocabulary import Vocabulary
+from ._options import claim_file, overwrite_option
+from ._scoring import EXISTING, concept_options, out_folder_option, seed_option
+
+_SUFFIXES = (".jsonl", ".spacy")
 
 
 @click.group()
@@ -12,26 +17,43 @@ def command() -> None:
 
 
 @command.command()
-@click.argument("gold", type=click.Path(exists=True, path_type=Path))
-@click.option("--out", required=True, type=click.Path(file_okay=False, path_type=Path), help="A folder for the parts.")
-@click.option("--pipeline", default=DEFAULT_PIPELINE)
+@click.argument("gold", type=EXISTING)
+@click.option("--out", required=True, type=click.Path(dir_okay=False, path_type=Path), help="A .jsonl or .spacy file.")
+@overwrite_option
+@concept_options
+def convert(gold: Path, out: Path, overwrite: bool, vocabulary: Vocabulary) -> None:
+    """Check GOLD, and write it as JSONL or as a DocBin."""
+    if out.suffix.lower() not in _SUFFIXES:
+        raise UserError(f"{out} must end in {' or '.join(_SUFFIXES)}.")
+    claim_file(out, overwrite, gold)
+    notes = read_gold(gold, vocabulary)
+    write_gold(notes, out, vocabulary)
+    click.echo(f"{len(notes)} notes in {out}")
+
+
+@command.command()
+@click.argument("gold", type=EXISTING)
+@out_folder_option
 @click.option(
     "--dev-share", default=0.1, type=click.FloatRange(0, 0.5, min_open=True), help="Dev's share of train and dev."
 )
-@click.option("--seed", default=0, type=click.IntRange(0, 2**32 - 1))
-def split(gold: Path, out: Path, pipeline: str, dev_share: float, seed: int) -> None:
+@seed_option
+@overwrite_option
+@concept_options
+def split(gold: Path, out: Path, dev_share: float, seed: int, overwrite: bool, vocabulary: Vocabulary) -> None:
     """Split GOLD by patient into train, dev and test, each as JSONL and as a DocBin.
 
     Test gets 20% to 50% of the notes of each concept.
     """
     from ..gold.split import split_gold
 
-    vocabulary = vocabulary_of(open_pipeline(pipeline))
     result = split_gold(read_gold(gold, vocabulary), vocabulary, dev_share, seed)
-    for name, notes in result.parts.items():
-        for suffix in (".jsonl", ".spacy"):
-            write_gold(notes, out / f"{name}{suffix}", vocabulary)
-        click.echo(f"{name}: {len(notes)} notes in {out / name}.jsonl and .spacy")
+    files = {out / f"{name}{suffix}": notes for name, notes in result.parts.items() for suffix in _SUFFIXES}
+    for path in files:
+        claim_file(path, overwrite, gold)
+    for path, notes in files.items():
+        write_gold(notes, path, vocabulary)
+        click.echo(f"{len(notes)} notes in {path}")
     if result.too_rare:
         click.echo(f"Found in one patient only, so on one side only: {', '.join(result.too_rare)}.")
     if result.unmet:

@@ -1,12 +1,98 @@
-"""Get a prediction for each gold note."""
+"""Get a prediction for each gold note: from a pipeline, a JSONL file or the tables of `extract`."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
 
 from spacy.language import Language
+from spacy.tokens import Doc
+from tqdm import tqdm
 
-from ..gold import GoldNote, prediction_of
+from ..errors import UserError
+from ..gold import GoldNote, GoldSpan, prediction_of
+from ..gold.docs import read_docbin
+from ..gold.files import require_unique_ids
+from ..gold.jsonl import WRONG_SHAPE, read_jsonl, to_row, write_records
+from ..gold.labels import with_concept_ids
+from ..output.cats import TASKS
+from ..readers import Note, Part, annotate
+from ..readers.table import open_table
+from ..tables import FORMATS
+from ..tables.writers import defused
+from ..vocabulary import Vocabulary
+from ..vocabulary.model import FLAGS
+
+
+def docs_of(nlp: Language, gold: Sequence[GoldNote]) -> Iterator[Doc]:
+    """The processed notes, each with the parts that it had in its source, so that they are read as in `extract`."""
+    if too_long := [note.id for note in gold if len(note.text) > nlp.max_length]:
+        raise UserError(f"Note {too_long[0]} is longer than the limit of {nlp.max_length:,} characters.")
+    notes = tqdm([Note(note.id, note.text, parts=_parts(note)) for note in gold], unit="note", disable=None, delay=2)
+    return (doc for _, doc in annotate(nlp, iter(notes)))
+
+
+def _parts(note: GoldNote) -> tuple[Part, ...]:
+    parts: Any = note.meta.get("parts", ())
+    try:
+        return tuple(Part(str(title), int(start), int(end)) for title, start, end in parts)
+    except WRONG_SHAPE:
+        raise UserError(f'In note {note.id}, each of "parts" must be a title, a start and an end.') from None
 
 
 def predict(nlp: Language, gold: Sequence[GoldNote]) -> list[GoldNote]:
-    docs = nlp.pipe(note.text for note in gold)
-    return [prediction_of(doc, note.id) for note, doc in zip(gold, docs, strict=True)]
+    return [prediction_of(doc, note.id) for note, doc in zip(gold, docs_of(nlp, gold), strict=True)]
+
+
+def write_predictions(predicted: Iterable[GoldNote], path: Path) -> None:
+    """Gold rows without their text."""
+    write_records(({key: value for key, value in to_row(note).items() if key != "text"} for note in predicted), path)
+
+
+def read_predictions(path: Path, gold: Sequence[GoldNote], vocabulary: Vocabulary) -> list[GoldNote] | None:
+    """In the order of `gold`, or None if none is for its notes. A note without a prediction has failed."""
+    if path.is_dir():
+        found = list(_extracted(path, gold, vocabulary))
+    else:
+        found = read_docbin(path) if path.suffix.lower() == ".spacy" else read_jsonl(path, need_text=False)
+    require_unique_ids(found, path)
+    by_id = {note.id: note for note in with_concept_ids(found, vocabulary)}
+    if not any(note.id in by_id for note in gold):
+        return None
+    predicted = [by_id.get(note.id) or GoldNote(note.id, note.text, failed=True) for note in gold]
+    for note, each in zip(gold, predicted, strict=True):
+        has_other_text = each.text not in ("", note.text) and "passages" not in each.meta
+        if has_other_text or any(span.end > len(note.text) for span in each.spans):
+            raise UserError(f"{path}: the prediction for note {note.id} was made on another text.")
+    return predicted
+
+
+def _extracted(folder: Path, gold: Sequence[GoldNote], vocabulary: Vocabulary) -> Iterator[GoldNote]:
+    ids = {spelling: note.id for note in gold for spelling in (defused(note.id), note.id)}
+    spans = defaultdict(list)
+    try:
+        for row in _rows(folder, "mentions", ids):
+            flags = tuple(flag for flag in FLAGS if row[flag] == "1")
+            spans[row["note_id"]].append(GoldSpan(int(row["start"]), int(row["end"]), row["concept"], flags))
+        for row in _rows(folder, "notes", ids):
+            note = GoldNote(ids[row["note_id"]], "", tuple(spans[row["note_id"]]))
+            cells = {concept: row[concept] for concept in vocabulary.concepts}
+            unquoted = sorted({c for c, cell in cells.items() if cell == "1"} - note.concepts(vocabulary, "mentioned"))
+            labels = dict.fromkeys(TASKS, tuple(unquoted)) if unquoted else {}
+            yield replace(note, labels=labels, failed=not any(cells.values()))
+    except KeyError as column:
+        raise UserError(f"The tables in {folder} have no column {column}. Did this --pipeline make them?") from None
+
+
+def _rows(folder: Path, name: str, ids: dict[str, str]) -> Iterator[dict[str, str]]:
+    path = next((path for suffix in FORMATS if (path := folder / f"{name}.{suffix}").is_file()), None)
+    if path is None:
+        raise UserError(f"{folder} has no {name}.csv, so it is not the output of `extract`.")
+    table = open_table(path, "note_id".__eq__)
+    for row in table.rows():
+        if row.fault:
+            raise UserError(f"{path}, {row.place}: {row.fault}.")
+        cells = dict(zip(table.columns, row.cells, strict=False))
+        if cells["note_id"] in ids:
+            yield cells

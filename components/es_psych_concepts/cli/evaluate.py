@@ -1,0 +1,56 @@
+from pathlib import Path
+from typing import Any
+
+import click
+
+from ..errors import UserError
+from ..gold import read_gold
+from ..pipelines import vocabulary_of
+from ..runs.spec import PipelineSpec
+from ._options import pipeline_options
+from ._scoring import EXISTING, out_folder_option, scoring_options
+
+
+@click.command()
+@click.argument("gold", type=EXISTING)
+@out_folder_option
+@click.option("--predictions", type=EXISTING, help="Score this JSONL file or `extract` folder, and run no pipeline.")
+@scoring_options
+@pipeline_options
+def command(gold: Path, out: Path, predictions: Path | None, pipeline: PipelineSpec, **scoring: Any) -> None:
+    """Measure a pipeline against labelled notes, and write a report.
+
+    GOLD is a JSONL file, a DocBin, or a marked-up file or folder. The exit status is 1 if a note failed.
+    """
+    from ..evaluation.predictions import predict, read_predictions, write_predictions
+    from ..evaluation.reports import METRICS, write_evaluation
+    from ..evaluation.scoring import score
+
+    nlp, stored = pipeline.open(), out / "predictions.jsonl"
+    vocabulary = vocabulary_of(nlp)
+    notes = read_gold(gold, vocabulary)
+    if stored.resolve() == gold.resolve():
+        raise UserError(f"The results would replace {gold}. Give --out another folder.")
+    out.mkdir(parents=True, exist_ok=True)
+    predicted = read_predictions(predictions, notes, vocabulary) if predictions else predict(nlp, notes)
+    if predicted is None:
+        raise UserError(f"{predictions} has none of the note ids of {gold}.")
+    evaluation = score(notes, predicted, vocabulary, **scoring)
+    write_evaluation(evaluation, f"the predictions “{predictions.name}”" if predictions else _in_words(pipeline), out)
+    if not predictions:
+        write_predictions(predicted, stored)
+
+    click.echo(f"{'':18}" + "".join(f"{task:22}" for task in evaluation.tasks).rstrip())
+    for metric, title in METRICS.items():
+        figures = "".join(f"{scores.overall[metric]!s:22}" for scores in evaluation.tasks.values())
+        click.echo(f"{title:18}{figures}".rstrip().replace("–", "-"))
+    click.echo(f"{len(evaluation.gold)} notes scored, {len(evaluation.failed_ids)} failed. Open {out / 'report.html'}")
+    if evaluation.failed_ids:
+        raise SystemExit(1)
+
+
+def _in_words(pipeline: PipelineSpec) -> str:
+    """With no folder or address in it, since the report is shared."""
+    words = f"the pipeline “{Path(pipeline.name).name}”"
+    model = pipeline.llm.get("model")
+    return f"{words} with the model “{Path(model).name}”" if model else words

@@ -1,0 +1,117 @@
+from functools import partial
+from importlib import import_module
+from pathlib import Path
+
+import click
+
+from ..errors import UserError
+from ..gold import GoldNote, read_gold, write_gold
+from ..readers import NoteReader, Source
+from ..review.passages import reading_saved
+from ..runs.spec import PipelineSpec
+from ..vocabulary import Vocabulary
+from ._options import claim_file, input_options, overwrite_option, pipeline_options
+from ._scoring import EXISTING, concept_options, out_folder_option, seed_option
+
+_WRITERS = {"label-studio": "label_studio", "prodigy": "prodigy", "xlsx": "workbook"}
+_NEW_FILE = click.Path(dir_okay=False, path_type=Path)
+_warn = partial(click.echo, err=True)
+
+
+@click.group()
+def command() -> None:
+    """Send notes to a reviewer, and turn the corrections into gold files."""
+
+
+@command.command()
+@input_options
+@click.option("--format", "kind", required=True, type=click.Choice(list(_WRITERS), case_sensitive=False))
+@click.option("--out", required=True, type=_NEW_FILE, help="The file of tasks.")
+@click.option("--sample", type=click.IntRange(min=1), metavar="N", help="Take N notes at random, not all.")
+@click.option("--stratify", is_flag=True, help="Give the sample more notes with rare concepts, and weights to match.")
+@click.option("--concept", "concepts", multiple=True, metavar="ID", help="Ask about this concept only. Repeatable.")
+@click.option("--passages", is_flag=True, help="Send only the passages around mentions, for a yes or no by concept.")
+@seed_option
+@overwrite_option
+@pipeline_options
+def export(
+    source: Source,
+    kind: str,
+    out: Path,
+    sample: int | None,
+    stratify: bool,
+    concepts: tuple[str, ...],
+    passages: bool,
+    seed: int,
+    overwrite: bool,
+    pipeline: PipelineSpec,
+) -> None:
+    """Write the notes of INPUT as tasks that show what the pipeline found. The exit status is 1 if a note failed."""
+    from ..review.exporting import Exporter, Selection
+
+    if stratify and not sample:
+        raise UserError("--stratify needs the size of the sample, as in --sample 200.")
+    if (kind == "xlsx") != (out.suffix.lower() == ".xlsx"):
+        raise UserError("--out must end in .xlsx for --format xlsx, and only then.")
+    claim_file(out, overwrite, source.path, pipeline.vocabulary)
+    reader = NoteReader(source)
+    for notice in reader.notices:
+        _warn(notice)
+    exporter = Exporter(reader, pipeline.open(), Selection(sample, stratify, seed, concepts, passages), _warn)
+    tasks = exporter.tasks()
+    written = import_module(f"..review.{_WRITERS[kind]}", __package__).write(tasks, exporter.vocabulary, out)
+    click.echo(f"{len(tasks):,} of {len(reader):,} notes to review, in {' and '.join(map(str, written))}")
+    _echo_reading(tasks, exporter.counts["no mention"])
+    if exporter.counts["failed"]:
+        raise click.ClickException(f"{exporter.counts['failed']:,} of the notes failed.")
+
+
+@command.command("import")
+@click.argument("files", metavar="FILE...", nargs=-1, required=True, type=EXISTING)
+@click.option("--out", required=True, type=_NEW_FILE, help="The gold JSONL file. A DocBin is written beside it.")
+@click.option("--reviewer", help="Take only this reviewer's work: an id in the export, or a workbook's name.")
+@overwrite_option
+@concept_options
+def import_(files: tuple[Path, ...], out: Path, reviewer: str | None, overwrite: bool, vocabulary: Vocabulary) -> None:
+    """Turn corrected tasks into gold notes. Skipped and unreviewed notes are left out."""
+    from ..review.importing import import_reviews
+
+    notes, left_out = import_reviews(files, vocabulary, reviewer)
+    summary = f"Left out: {left_out['skipped']:,} skipped, {left_out['unreviewed']:,} unreviewed."
+    if not notes:
+        raise UserError(f"No note has been reviewed: submitted, accepted, or marked in its yellow cell. {summary}")
+    outputs = [out.with_suffix(".jsonl") if out.suffix.lower() == ".spacy" else out, out.with_suffix(".spacy")]
+    for path in outputs:
+        claim_file(path, overwrite, *files)
+    for path in outputs:
+        write_gold(notes, path, vocabulary)
+    click.echo(f"{len(notes):,} reviewed notes in {outputs[0]} and {outputs[1]}. {summary}")
+    _echo_reading(notes)
+
+
+@command.command()
+@click.argument("first", type=EXISTING)
+@click.argument("second", type=EXISTING)
+@out_folder_option
+@concept_options
+def agree(first: Path, second: Path, out: Path, vocabulary: Vocabulary) -> None:
+    """Measure Cohen's kappa between two reviewers' gold files, and list their disagreements."""
+    from ..evaluation import agreement
+    from ..evaluation.estimates import Estimate
+    from ..evaluation.reports import write_agreement
+
+    result = agreement.agree(read_gold(first, vocabulary), read_gold(second, vocabulary), vocabulary)
+    out.mkdir(parents=True, exist_ok=True)
+    names = ("first", "second") if first.stem == second.stem else (first.stem, second.stem)
+    disagreements = write_agreement(result, names, out)
+    for task, kappa in result.overall.items():
+        click.echo(f"Cohen's kappa, {task}: {Estimate(kappa.value)}")
+    click.echo(f"{disagreements:,} disagreements in {len(result.first):,} shared notes. Open {out / 'agreement.html'}")
+
+
+def _echo_reading(notes: list[GoldNote], not_sent: int = 0) -> None:
+    read, whole = reading_saved(notes)
+    if whole:
+        click.echo(f"The passages have {read:,} words of the {whole:,} in their notes ({read / whole:.0%}).")
+    if not_sent:
+        click.echo(f"{not_sent:,} notes have no mention, and were not sent.")

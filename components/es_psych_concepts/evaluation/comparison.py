@@ -1,0 +1,149 @@
+"""Several methods on several test sets: their ranks, whether they differ, and what makes a concept hard."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import combinations, cycle
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy import stats
+from spacy.language import Language
+from statsmodels.stats.multitest import fdrcorrection
+
+from ..errors import UserError
+from ..gold import GoldNote
+from ..text.words import fold
+from ..vocabulary import Vocabulary
+from .agreement import Agreement
+from .notes import MIN_SUPPORT
+from .predictions import predict, read_predictions
+from .scoring import Evaluation, score
+
+# Evaluations by test set, then by method.
+Results = Mapping[str, Mapping[str, Evaluation]]
+LOWER_IS_BETTER = ("hamming_loss",)
+
+
+class Difference(NamedTuple):
+    test_set: str
+    first: str
+    second: str
+    concepts: int
+    mean_difference: float | None
+    statistic: float | None = None
+    p: float | None = None
+    p_adjusted: float | None = None
+
+
+class Correlation(NamedTuple):
+    test_set: str
+    method: str
+    against: str
+    concepts: int
+    rho: float | None = None
+    p: float | None = None
+
+
+def score_methods(
+    test_sets: Mapping[str, list[GoldNote]],
+    pipelines: Mapping[str, Language],
+    files: Mapping[str, list[Path]],
+    vocabulary: Vocabulary,
+    **scoring: Any,
+) -> Results:
+    """A method in `files` has one file of predictions for all the test sets, or one for each."""
+    predicted: dict[str, dict[str, list[GoldNote]]] = {name: {} for name in test_sets}
+    for method, paths in files.items():
+        if len(paths) not in (1, len(test_sets)):
+            raise UserError(f"{len(paths)} predictions are called '{method}'. Give each a name, as in NAME=PATH.")
+        for (name, gold), path in zip(test_sets.items(), cycle(paths)):
+            if found := read_predictions(path, gold, vocabulary):
+                predicted[name][method] = found
+            elif len(paths) > 1 or len(test_sets) == 1:
+                raise UserError(f"{path} has none of the note ids of '{name}'.")
+        if not any(method in methods for methods in predicted.values()):
+            raise UserError(f"{paths[0]} has none of the note ids of the gold files.")
+    if not pipelines and (bare := [name for name, methods in predicted.items() if not methods]):
+        raise UserError(f"None of the predictions is for the notes of '{bare[0]}'.")
+    return {
+        name: {
+            method: score(gold, found, vocabulary, **scoring)
+            for method, found in ({m: predict(nlp, gold) for m, nlp in pipelines.items()} | predicted[name]).items()
+        }
+        for name, gold in test_sets.items()
+    }
+
+
+def concept_f1(evaluation: Evaluation, task: str) -> dict[str, float]:
+    """For the concepts that count in macro F1."""
+    concepts = evaluation.tasks[task].concepts
+    return {name: scores["f1"].value or 0.0 for name, scores in concepts.items() if scores.support >= MIN_SUPPORT}
+
+
+def ranks(methods: Mapping[str, Evaluation], task: str) -> dict[str, dict[str, int | None]]:
+    """Each method's rank under each metric. 1 is best, ties share a rank, and an undefined figure has none."""
+    ranked: dict[str, dict[str, int | None]] = {name: {} for name in methods}
+    overall = [evaluation.tasks[task].overall for evaluation in methods.values()]
+    for metric in overall[0].figures:
+        values = np.array([scores[metric].value for scores in overall], dtype=float).round(12)
+        places = stats.rankdata(values if metric in LOWER_IS_BETTER else -values, method="min", nan_policy="omit")
+        for name, place in zip(methods, places, strict=True):
+            ranked[name][metric] = None if np.isnan(place) else int(place)
+    return ranked
+
+
+def differences(results: Results, task: str) -> list[Difference]:
+    """Wilcoxon's signed-rank test on per-concept F1 for each pair of methods, corrected over all the tests made."""
+    rows = [
+        _difference(test_set, first, second, concept_f1(methods[first], task), concept_f1(methods[second], task))
+        for test_set, methods in results.items()
+        for first, second in combinations(methods, 2)
+    ]
+    adjusted = iter(fdrcorrection([row.p for row in rows if row.p is not None])[1])
+    return [row if row.p is None else row._replace(p_adjusted=float(next(adjusted))) for row in rows]
+
+
+def _difference(test_set: str, first: str, second: str, a: dict[str, float], b: dict[str, float]) -> Difference:
+    # Rounded, or equal differences would not be ranked as ties.
+    gaps = np.array([a[concept] - b[concept] for concept in a if concept in b]).round(12)
+    row = Difference(test_set, first, second, len(gaps), float(gaps.mean()) if gaps.size else None)
+    if not gaps.any():
+        return row
+    test = stats.wilcoxon(gaps)
+    return row._replace(statistic=float(test.statistic), p=float(test.pvalue))
+
+
+def concept_traits(
+    notes: Sequence[GoldNote], vocabulary: Vocabulary, task: str, agreement: Agreement | None = None
+) -> dict[str, dict[str, float]]:
+    """Each concept's frequency in notes, its lexical variety (distinct wordings per mention) and its κ."""
+    frequency = Counter(concept for note in notes for concept in note.concepts(vocabulary, task))
+    wordings = defaultdict(list)
+    for note in notes:
+        for span in note.spans:
+            for concept in vocabulary.lineage(span.label):
+                wordings[concept].append(" ".join(fold(note.text[span.start : span.end]).split()))
+    traits: dict[str, dict[str, float]] = {
+        "frequency": {concept: frequency[concept] for concept in vocabulary.concepts},
+        "lexical variety": {concept: len(set(words)) / len(words) for concept, words in wordings.items()},
+    }
+    if agreement:
+        traits["agreement"] = {name: k.value for name, k in agreement.concepts[task].items() if k.value is not None}
+    return traits
+
+
+def correlations(
+    test_set: str, methods: Mapping[str, Evaluation], task: str, traits: Mapping[str, Mapping[str, float]]
+) -> Iterator[Correlation]:
+    """Spearman's ρ of per-concept F1 against each trait."""
+    for method, evaluation in methods.items():
+        scores = concept_f1(evaluation, task)
+        for trait, values in traits.items():
+            shared = [concept for concept in scores if concept in values]
+            x, y = [scores[concept] for concept in shared], [values[concept] for concept in shared]
+            row = Correlation(test_set, method, trait, len(shared))
+            if len(shared) > 2 and len(set(x)) > 1 and len(set(y)) > 1:
+                test = stats.spearmanr(x, y)
+                row = row._replace(rho=float(test.statistic), p=float(test.pvalue))
+            yield row

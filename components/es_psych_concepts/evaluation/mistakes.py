@@ -1,0 +1,69 @@
+"""Where predictions part from the gold, one by one."""
+
+from collections.abc import Iterator, Sequence
+from typing import Literal, NamedTuple
+
+from ..gold import GoldNote, GoldSpan
+from ..output.cats import TASKS
+from ..vocabulary import Vocabulary
+from .spans import pair_spans
+
+CONTEXT = 90  # characters on each side of a mention
+
+
+class Mistake(NamedTuple):
+    note: GoldNote
+    concept: str
+    kind: Literal["missed", "false", "status"]
+    # What each side says: absent, present, affirmed, or the flags.
+    expected: str
+    found: str
+    # None where neither side points at any words.
+    span: GoldSpan | None
+
+    @property
+    def context(self) -> tuple[str, str, str]:
+        """The text before the mention, its own, and the text after. Without a mention, the note's opening."""
+        text = self.note.text
+        start, end = (self.span.start, self.span.end) if self.span else (0, 0)
+        stop = end + (CONTEXT if self.span else 3 * CONTEXT)
+        before = ("…" if start > CONTEXT else "") + text[max(0, start - CONTEXT) : start]
+        return before, text[start:end], text[end:stop] + ("…" if stop < len(text) else "")
+
+
+def mistakes(gold: Sequence[GoldNote], predicted: Sequence[GoldNote], vocabulary: Vocabulary) -> Iterator[Mistake]:
+    """By mention where both sides have mentions, and otherwise by note."""
+    for note, found in zip(gold, predicted, strict=True):
+        by_mention = note.has_spans and found.has_spans and not note.labels and not found.labels
+        for mistake in (_of_mentions if by_mention else _of_note)(note, found, vocabulary):
+            if all(side.judged is None or mistake.concept in side.judged for side in (note, found)):
+                yield mistake
+
+
+def _of_mentions(note: GoldNote, predicted: GoldNote, vocabulary: Vocabulary) -> Iterator[Mistake]:
+    for gold, found in pair_spans(note, predicted, vocabulary):
+        if (span := gold or found) and _status(gold) != _status(found):
+            kind: Literal["missed", "false", "status"] = "status" if gold and found else "missed" if gold else "false"
+            yield Mistake(note, span.label, kind, _status(gold), _status(found), span)
+
+
+def _status(span: GoldSpan | None) -> str:
+    return "absent" if span is None else ", ".join(span.flags) or "affirmed"
+
+
+def _of_note(note: GoldNote, predicted: GoldNote, vocabulary: Vocabulary) -> Iterator[Mistake]:
+    tasks = [task for task in TASKS if note.judges(task) and predicted.judges(task)]
+    # A concept's verdict is the strongest task that holds, and TASKS has the strongest first.
+    expected, found = (
+        {concept: task for task in reversed(tasks) for concept in side.concepts(vocabulary, task)}
+        for side in (note, predicted)
+    )
+    nothing = "absent" if "mentioned" in tasks else "not affirmed"
+    for concept in sorted(expected | found):
+        if expected.get(concept) != found.get(concept):
+            span = next((s for s in (*note.spans, *predicted.spans) if concept in vocabulary.lineage(s.label)), None)
+            verdicts = expected.get(concept, nothing), found.get(concept, nothing)
+            if concept in expected and concept in found:
+                yield Mistake(note, concept, "status", *verdicts, span)
+            else:
+                yield Mistake(note, concept, "missed" if concept in expected else "false", *verdicts, span)

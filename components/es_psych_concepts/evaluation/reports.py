@@ -1,0 +1,137 @@
+"""The files that `evaluate`, `compare` and `review agree` write."""
+
+import json
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from ..about import __version__
+from ..pages import render
+from ..tables import write_table
+from . import plots
+from .agreement import Agreement
+from .comparison import Correlation, Difference, Results, ranks
+from .estimates import Scores
+from .mistakes import Mistake, mistakes
+from .notes import MIN_SUPPORT
+from .scoring import Evaluation
+
+METRICS = {
+    "precision": "Precision",
+    "recall": "Recall",
+    "micro_f1": "Micro F1",
+    "macro_f1": "Macro F1",
+    "balanced_accuracy": "Balanced accuracy",
+    "exact_match": "Exact match",
+    "hamming_loss": "Hamming loss",
+    "jaccard": "Jaccard",
+}
+_SHOWN_PER_CONCEPT = 25
+
+
+def write_evaluation(evaluation: Evaluation, method: str, folder: Path) -> None:
+    """Only report.html and errors.csv hold note text or ids. `method` says in words what was scored."""
+    _write_json(folder / "metrics.json", {"version": __version__, "method": method, **evaluation.to_dict()})
+    tasks = evaluation.tasks
+    for name, column in (("concepts", "concept"), ("categories", "category")):
+        rows = [
+            {"task": task, column: key, **_cells(scores)}
+            for task in tasks
+            for key, scores in getattr(tasks[task], name).items()
+        ]
+        write_table(folder / f"{name}.csv", list(rows[0]), rows)
+    errors = list(mistakes(evaluation.gold, evaluation.predicted, evaluation.vocabulary))
+    _write_mistakes(folder / "errors.csv", errors, "gold", "predicted")
+
+    by_category = {task: {name: s["micro_f1"] for name, s in tasks[task].categories.items()} for task in tasks}
+    shared = {
+        "run": evaluation,
+        "method": method,
+        "tasks": {task: scores for task, scores in tasks.items() if any(scores.overall.counts.values())},
+        "category_plot": plots.interval_plot(by_category, "Micro F1"),
+        "precision_recall_plot": plots.precision_recall_plot,
+        "frequency_plot": plots.frequency_plot,
+    }
+    _write_page(folder / "report.html", "report.html", errors=_by_concept(errors), **shared)
+    _write_page(folder / "report-for-sharing.html", "report.html", errors=None, **shared)
+
+
+def write_comparison(
+    results: Results, task: str, differences: list[Difference], correlations: list[Correlation], folder: Path
+) -> None:
+    ranked = {test_set: ranks(methods, task) for test_set, methods in results.items()}
+    rows = [
+        {"test_set": test_set, "method": method, "task": task, "notes": len(run.gold), "failed": len(run.failed_ids)}
+        | _cells(run.tasks[task].overall)
+        | {f"{metric}_rank": rank for metric, rank in ranked[test_set][method].items()}
+        for test_set, methods in results.items()
+        for method, run in methods.items()
+    ]
+    write_table(folder / "comparison.csv", list(rows[0]), rows)
+    write_table(folder / "wilcoxon.csv", Difference._fields, differences)
+    write_table(folder / "spearman.csv", Correlation._fields, correlations)
+    f1 = {
+        test_set: {method: run.tasks[task].overall["micro_f1"] for method, run in methods.items()}
+        for test_set, methods in results.items()
+    }
+    _write_page(
+        folder / "comparison.html",
+        "comparison.html",
+        results=results,
+        task=task,
+        ranks=ranked,
+        differences=differences,
+        correlations=correlations,
+        plot=plots.interval_plot(f1, "Micro F1"),
+    )
+
+
+def write_agreement(agreement: Agreement, reviewers: tuple[str, str], folder: Path) -> int:
+    """Returns the number of disagreements."""
+    rows = [
+        [task, concept, *asdict(kappa).values()]
+        for task, concepts in agreement.concepts.items()
+        for concept, kappa in {"(all)": agreement.overall[task], **concepts}.items()
+    ]
+    write_table(folder / "kappa.csv", ["task", "concept", "kappa", "both", "first_only", "second_only"], rows)
+    found = list(agreement.disagreements())
+    _write_mistakes(folder / "disagreements.csv", found, "first", "second")
+    page = {"agreement": agreement, "reviewers": reviewers, "disagreements": _by_concept(found)}
+    _write_page(folder / "agreement.html", "agreement.html", **page)
+    return len(found)
+
+
+def _cells(scores: Scores) -> dict[str, Any]:
+    figures = {
+        name + suffix: None if number is None else round(number, 6)
+        for name, estimate in scores.figures.items()
+        for suffix, number in zip(("", "_low", "_high"), estimate, strict=True)
+    }
+    return scores.counts | figures
+
+
+def _write_mistakes(path: Path, found: Iterable[Mistake], expected: str, given: str) -> None:
+    rows = (
+        [m.note.id, m.concept, m.expected, m.found, m.span and m.span.start, m.span and m.span.end, *m.context]
+        for m in found
+    )
+    write_table(path, ["note_id", "concept", expected, given, "start", "end", "before", "text", "after"], rows)
+
+
+def _by_concept(found: Iterable[Mistake]) -> dict[str, list[Mistake]]:
+    """The concept with the most comes first."""
+    groups = defaultdict(list)
+    for mistake in found:
+        groups[mistake.concept].append(mistake)
+    return dict(sorted(groups.items(), key=lambda group: -len(group[1])))
+
+
+def _write_json(path: Path, content: dict[str, Any]) -> None:
+    path.write_text(json.dumps(content, indent=1, allow_nan=False) + "\n", encoding="utf-8")
+
+
+def _write_page(path: Path, template: str, **values: Any) -> None:
+    settings = {"metrics": METRICS, "min_support": MIN_SUPPORT, "shown": _SHOWN_PER_CONCEPT}
+    path.write_text(render(Path(__file__).parent / "templates" / template, **settings, **values), encoding="utf-8")
