@@ -1,0 +1,99 @@
+"""Oracle Health notes: XHTML, the JSON rendering of its tree, and JSON with a key for each section."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from ..errors import UserError
+from ..text.decoding import read_text
+from .oracle_keyed import keyed_sections, normal_title, split_fields
+from .oracle_text import render, sections_of
+from .oracle_tree import MAX_DEPTH, TOO_DEEP, Node, from_json, from_xhtml
+
+SUFFIXES = (".json", ".xhtml", ".html", ".htm", ".xml")
+MAX_BYTES = 50_000_000
+_SHAPES = (
+    'it has neither keyed sections (a known title such as HPI, or any titles under "sections") '
+    "nor an element of the class ddsection, ddfreetext or blockformattedtext"
+)
+
+
+@dataclass(frozen=True)
+class OracleNote:
+    # Each section's normalised title, and its text.
+    sections: list[tuple[str, str]]
+    # What stood beside the sections: id, patient_id and date, where the file has them.
+    fields: dict[str, str] = field(default_factory=dict)
+
+
+def read_oracle(path: Path, *, encoding: str | None = None, tables: bool = True) -> list[OracleNote]:
+    """The file's note, or its list of notes. Without `tables`, the text of tables is left out."""
+    if path.stat().st_size > MAX_BYTES:
+        raise UserError(f"{path} is larger than {MAX_BYTES // 1_000_000} MB. Save each note in a file of its own.")
+    try:
+        return parse_oracle(path.read_text(encoding) if encoding else read_text(path), tables=tables)
+    except UnicodeError:
+        raise UserError(f"{path} is not text in the encoding {encoding}.") from None
+    except UserError as error:
+        raise UserError(f"{path} cannot be read as an Oracle Health note: {error}.") from None
+
+
+def parse_oracle(content: str, *, tables: bool = True) -> list[OracleNote]:
+    content = content.lstrip("\ufeff").strip()
+    if content.startswith("<"):
+        return [_note(sections_of(from_xhtml(content)), {}, tables)]
+    data = _load(content)
+    several = isinstance(data, list) and data and all(_is_whole_note(each) for each in data)
+    return [_from_json(each, tables) for each in (data if several else [data])]
+
+
+def _load(content: str) -> Any:
+    try:
+        # Numbers stay as they were written, and a repeated key must not overwrite a section.
+        data = json.loads(content, strict=False, parse_int=str, parse_float=str, object_pairs_hook=_keep_repeats)
+    except json.JSONDecodeError as error:
+        raise UserError(f"it is not XHTML, and its JSON breaks at line {error.lineno} ({error.msg})") from None
+    except RecursionError:
+        raise UserError(TOO_DEEP) from None
+    level = [data]
+    for _ in range(MAX_DEPTH + 1):
+        level = [child for value in level for child in _children(value)]
+    if level:
+        raise UserError(TOO_DEEP)
+    return data
+
+
+def _keep_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    grouped: dict[str, list[Any]] = {}
+    for key, value in pairs:
+        grouped.setdefault(key, []).append(value)
+    return {key: values[0] if len(values) == 1 else values for key, values in grouped.items()}
+
+
+def _children(value: Any) -> Iterator[Any]:
+    if isinstance(value, dict | list):
+        yield from value.values() if isinstance(value, dict) else value
+
+
+def _is_whole_note(data: Any) -> bool:
+    """Whether an item of a list is a note, and not one section or element of the only note."""
+    if not isinstance(data, dict):
+        return False
+    tree = from_json(data)
+    return "ddsection" not in tree.classes and bool(sections_of(tree) or keyed_sections(split_fields(data)[1]))
+
+
+def _from_json(data: Any, tables: bool) -> OracleNote:
+    fields, rest = split_fields(data)
+    return _note(sections_of(from_json(data)) or keyed_sections(rest), fields, tables)
+
+
+def _note(sections: list[tuple[str, Node]], fields: dict[str, str], tables: bool) -> OracleNote:
+    if not sections:
+        raise UserError(_SHAPES)
+    texts = [(normal_title(title), text) for title, node in sections if (text := render(node, tables))]
+    if not texts and (tables or not any(render(node, tables=True) for _, node in sections)):
+        raise UserError("its sections hold no text")
+    return OracleNote(texts, fields)

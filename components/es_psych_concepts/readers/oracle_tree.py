@@ -1,0 +1,137 @@
+"""One tree for a note's XHTML and for its JSON renderings, whose key names differ between exports."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+from ..errors import UserError
+
+MAX_DEPTH = 200
+TOO_DEEP = f"it nests more than {MAX_DEPTH} deep"
+BLOCK_TAGS = frozenset("div p li ul ol dl dt dd h1 h2 h3 h4 h5 h6 section blockquote pre hr table tr caption".split())
+UNSEEN_TAGS = frozenset("head script style title del strike s".split())
+_TAGS = BLOCK_TAGS | UNSEEN_TAGS | frozenset("html body span br b i u em strong a font thead tbody tfoot td th".split())
+
+_TAG_KEYS = ("tag", "tagname", "nodename", "name", "element", "type", "nodetype", "node")
+_CLASS_KEYS = ("class", "classes", "classname", "classnames", "classlist", "cssclass")
+_ATTRIBUTE_KEYS = ("attrs", "attr", "attributes", "attribs", "attrib", "properties", "props", "$", "")
+_TEXT_KEYS = ("text", "textcontent", "innertext", "content", "contents", "value", "nodevalue", "data", "string")
+_HIDDEN = re.compile(r"display\s*:\s*none", re.IGNORECASE)
+_MARKUP = re.compile(r"<(?:br|p|div|span|table|ul|ol|html)\b[^<>]*>", re.IGNORECASE)
+
+
+@dataclass
+class Node:
+    tag: str = ""
+    children: list["Node | str"] = field(default_factory=list)
+    attributes: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def classes(self) -> list[str]:
+        return self.attributes.get("class", "").lower().split()
+
+    @property
+    def is_unseen(self) -> bool:
+        """Hidden or struck out, so no part of the note as it was signed."""
+        return self.tag in UNSEEN_TAGS or bool(_HIDDEN.search(self.attributes.get("style", "")))
+
+    def outermost(self, *names: str) -> Iterator["Node"]:
+        """The nodes below that have one of these tags or classes, and stand in no other such node."""
+        for child in self.children:
+            if isinstance(child, Node) and not child.is_unseen:
+                if child.tag in names or any(name in names for name in child.classes):
+                    yield child
+                else:
+                    yield from child.outermost(*names)
+
+
+def from_xhtml(content: str) -> Node:
+    from lxml import etree
+
+    # The text is decoded already, so what its declaration says of the encoding is overruled.
+    parser = etree.HTMLParser(encoding="utf-8", remove_comments=True, remove_pis=True, huge_tree=True)
+    root = etree.fromstring(content.encode(errors="replace"), parser)
+    return Node() if root is None else _from_element(root, 0)
+
+
+def _from_element(element: Any, depth: int) -> Node:
+    if depth > MAX_DEPTH:
+        raise UserError(TOO_DEEP)
+    node = Node(element.tag.rpartition(":")[2], attributes=dict(element.attrib))
+    node.children += _as_shown(element.text, node.tag)
+    for child in element:
+        node.children += [_from_element(child, depth + 1), *_as_shown(child.tail, node.tag)]
+    return node
+
+
+def _as_shown(text: str | None, tag: str) -> list[str]:
+    """A line break in the source is a space on the page."""
+    return [text if tag == "pre" else re.sub(r"[\r\n]+", " ", text)] if text else []
+
+
+def from_string(text: str) -> Node | str:
+    """A JSON string may itself hold XHTML."""
+    return from_xhtml(text) if _MARKUP.search(text) else text
+
+
+def from_json(data: Any, tag: str = "") -> Node:
+    if isinstance(data, list):
+        return _from_list(data)
+    if not isinstance(data, dict):
+        return Node(tag, [from_string(data)] if isinstance(data, str) else [])
+    node = Node(tag, attributes=_attributes(data))
+    texts: list[str] = []
+    for key, value in data.items():
+        name = _plain(key)
+        if name in _CLASS_KEYS or (name in _ATTRIBUTE_KEYS and not isinstance(value, str)):
+            continue
+        if name in _TAG_KEYS and isinstance(value, str):
+            node.tag = node.tag or (value.lower() if value.lower() in _TAGS else "")
+        elif isinstance(value, str) and (name in _TEXT_KEYS or key == "_"):
+            texts.append(value)
+        elif name == "tail" and isinstance(value, str):
+            continue
+        elif name in _TAGS and not key.startswith("@") and name not in ("style", "title"):
+            node.children += [from_json(each, name) for each in (value if isinstance(value, list) else [value])]
+        elif isinstance(value, dict | list) or name == "children" or _MARKUP.search(str(value)):
+            node.children.append(from_json(value))
+    if texts and _plain(str(data.get("type", data.get("nodeName", "")))) != "comment":
+        # The DOM's textContent repeats the text of the children.
+        if not (node.children and {"textContent", "innerText"}.intersection(data) and _has_text(node)):
+            node.children.insert(0, from_string(texts[0]))
+    return Node("", [node, data["tail"]]) if isinstance(data.get("tail"), str) else node
+
+
+def _from_list(items: list[Any]) -> Node:
+    """Siblings, or JsonML's ["div", {attributes}, children...]."""
+    if not (items and isinstance(items[0], str) and items[0] in _TAGS):
+        return Node("", [from_json(item) for item in items])
+    has_attributes = len(items) > 1 and isinstance(items[1], dict)
+    attributes = _attributes(items[1]) if has_attributes else {}
+    return Node(items[0], [from_json(item) for item in items[1 + has_attributes :]], attributes)
+
+
+def _attributes(data: dict[str, Any]) -> dict[str, str]:
+    pairs = list(data.items())
+    for key, value in data.items():
+        if _plain(key) in _ATTRIBUTE_KEYS and isinstance(value, dict):
+            pairs += value.items()
+        elif _plain(key) in _ATTRIBUTE_KEYS and isinstance(value, list):
+            pairs += [
+                (each.get("name", each.get("key")), each.get("value")) for each in value if isinstance(each, dict)
+            ]
+    attributes = {}
+    for key, value in pairs:
+        name = "class" if _plain(str(key)) in _CLASS_KEYS else _plain(str(key))
+        if name in ("class", "style", "colspan", "rowspan"):
+            attributes[name] = " ".join(map(str, value)) if isinstance(value, list) else str(value)
+    return attributes
+
+
+def _has_text(node: Node) -> bool:
+    return any(child.strip() if isinstance(child, str) else _has_text(child) for child in node.children)
+
+
+def _plain(key: str) -> str:
+    return re.sub(r"[@#_-]", "", key.lower())

@@ -1,0 +1,1 @@
+"""The scores, measurements, doses and dates that go with mentions."""
