@@ -8,7 +8,8 @@ from es_psych_concepts.gold import GoldSpan, read_markup, to_markup
 from es_psych_concepts.status.flags import flags_of
 
 TESTS = Path(__file__).parent
-CASES = [note for stage in ("rules", "status") for note in read_markup(TESTS / stage / "cases")]
+STAGES = ("rules", "status")
+CASES = [note for path in sorted(TESTS.glob("*/cases/*.txt")) for note in read_markup(path) if path.parts[-3] in STAGES]
 
 
 def agree(found, expected):

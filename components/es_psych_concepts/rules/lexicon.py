@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from unicodedata import normalize
 
 from ..text.words import MAX_CACHED_WORDS, fold
 from ..vocabulary import Vocabulary
@@ -31,7 +32,7 @@ class Lexicon(dict[str, Keys]):
             elif kind == SUFFIX:
                 self._suffixes.setdefault(word[-3:], []).append((word, key))
             elif kind == CASED:
-                self._cased.setdefault(key[1:], []).append(key)
+                self._cased.setdefault(normalize("NFC", key[1:]), []).append(key)
             elif kind == REGEX:
                 self._expressions.append((re.compile(key[1:]), key))
             elif kind != "#":
@@ -50,7 +51,7 @@ class Lexicon(dict[str, Keys]):
             found = self._lookup(corrected)
         found += [key for suffix, key in self._suffixes.get(word[-3:], ()) if word.endswith(suffix)]
         found += [key for expression, key in self._expressions if expression.search(text)]
-        found += [ANY, *self._cased.get(text, ())]
+        found += [ANY, *self._cased.get(normalize("NFC", text), ())]
         if word[:1].isdigit():
             found += [NUMBER, FILLER, YEAR] if len(word) == 4 and "1900" < word < "2100" else [NUMBER, FILLER]
         elif word[:1].isalpha() and word not in self._stops:

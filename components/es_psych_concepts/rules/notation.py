@@ -18,7 +18,7 @@ INFLECTED, EXACT, CASED, VERB, PREFIX, SUFFIX, REGEX = "&", "=", "!", "~", ">", 
 FILLER, ANY, NUMBER, YEAR = "#filler", "#any", "#number", "#year"
 
 _WORD = r"[^\W\d_][^\W\d_\u0300-\u036f]*(?:[\u0300-\u036f]+[^\W\d_]*)*"
-_PIECE = re.compile(rf'"[^"]+"|\.\.\.|…|@\w+\+?|[)\]]\+|~{_WORD}|\*{_WORD}|{_WORD}\*|{TOKEN.pattern}')
+_PIECE = re.compile(rf'"[^"]+"|\'{_WORD}\'|\.\.\.|…|@\w+\+?|[)\]]\+|~{_WORD}|\*{_WORD}|{_WORD}\*|{TOKEN.pattern}')
 
 
 @dataclass(frozen=True, eq=False)
@@ -132,6 +132,9 @@ class Notation:
             raise UserError(f"{piece} is out of place")
         if piece[0] == '"':
             return quoted(piece[1:-1])
+        if piece[0] == "'" and len(piece) > 1:
+            word = piece[1:-1]
+            return (Word(tuple(CASED + spelling for spelling in (word.lower(), word.title(), word.upper()))),)
         return (Word((_key(piece.lower()),)),)
 
     def _list(self, name: str, depth: int) -> Element:

@@ -53,24 +53,25 @@ class ConText:
             if start in opening:
                 section, of_section = opening[start]
                 of_list = {}
-            if of_list and not _is_list_item(words, start, end):
+            if of_list and not _is_list_item(words, sentences[number - 1][0], start, end):
                 of_list = {}
             if start in opening or start in words.spaces and words.line_breaks_before(start):
                 story.restart()
             opens_list = words.folded[end - 1] == ":"
-            if not (number in grouped or of_section or opens_list):
+            if not (number in grouped or of_section or of_list or opens_list):
                 story.skip(start, end)
                 continue
             cues = story.sift(self._find_cues(words, start, end, section))
             sentence = Sentence(words, start, end, cues, symptoms, self._list_closers)
+            if of_section or of_list:
+                of_section, of_list = sentence.still_holding(of_section), sentence.still_holding(of_list)
             sentence.judge(grouped.get(number, []), of_section | of_list)
-            if of_section:
-                of_section = {flag: why for flag, why in of_section.items() if flag not in sentence.opens_with_clearing}
             if opens_list:
                 of_list = sentence.left_open()
 
     def _find_cues(self, words: Words, start: int, end: int, section: str = "") -> list[Match[Rule]]:
-        return _longest([cue for cue in self._cues.find(words.texts, start, end) if cue.value.holds_in(section)])
+        found = [cue for cue in self._cues.find(words.texts, start, end) if cue.value.holds_in(section)]
+        return _longest([cue for cue in found if not cue.value.opens_sentence or _opens(words, start, cue)])
 
     def _section_edges(self, doc: Doc, words: Words) -> Iterator[tuple[int, tuple[str, dict[str, Reason]]]]:
         for section in doc.spans.get(SECTIONS_KEY, ()):
@@ -120,6 +121,10 @@ def _pattern(cue: Cue, notation: Notation) -> Pattern:
     return pattern
 
 
+def _opens(words: Words, start: int, cue: Match[Rule]) -> bool:
+    return cue.outer_start == start + (words.folded[start] in BULLETS)
+
+
 def _heading_end(words: Words, start: int, end: int) -> int:
     """The end of a section's heading, or its start if the title is no part of the text, as with a column's name."""
     for position in range(start + 1, min(end, start + _MAX_HEADING_WORDS)):
@@ -128,28 +133,36 @@ def _heading_end(words: Words, start: int, end: int) -> int:
     return start
 
 
-def _is_list_item(words: Words, start: int, end: int) -> bool:
+def _is_list_item(words: Words, previous: int, start: int, end: int) -> bool:
     if words.folded[start] in BULLETS or words.folded[start].isdigit():
         return ":" not in words.folded[start:end]
     if start >= 2 and words.folded[start - 1] == "." and words.folded[start - 2].isdigit():
         return True
+    if words.folded[previous] in BULLETS and words.folded[start - 1] != ":":
+        return False
     follows_on = words.line_breaks_before(start) == 1 and ":" not in words.folded[start:end]
     return follows_on and (words.folded[start - 1] == ":" or end - start <= _MAX_ITEM_WORDS and words.folded[start - 1] != ".")
 
 
 def _longest(cues: list[Match[Rule]]) -> list[Match[Rule]]:
-    """As in medspaCy, a cue yields to a longer one on the same words. Terminators neither yield nor win."""
+    """As in medspaCy, a cue yields to a longer one on its words; a terminator, only to one that ends no flag."""
     if len(cues) < 2:
         return cues
-    kept = [cue for cue in cues if cue.value.terminates]
-    owners: dict[int, tuple[int, int, int]] = {}
-    rivals = (cue for cue in cues if not cue.value.terminates)
-    for cue in sorted(rivals, key=lambda cue: (cue.start - cue.end, cue.outer_start - cue.outer_end)):
-        extent = cue.start, cue.end, cue.outer_end - cue.outer_start
-        if all(owners.get(position, extent) == extent for position in range(cue.start, cue.end)):
-            owners.update(dict.fromkeys(range(cue.start, cue.end), extent))
+    terminators = [cue for cue in cues if cue.value.terminates]
+    shielded = {position for cue in terminators if not cue.value.ends for position in range(cue.start, cue.end)}
+    kept = [cue for cue in terminators if cue.start not in shielded]
+    owners: dict[int, tuple[int, ...]] = {}
+    for cue in sorted((cue for cue in cues if not cue.value.terminates), key=_rank):
+        rank = _rank(cue)
+        if all(owners.get(position, rank) == rank for position in range(cue.start, cue.end)):
+            owners.update(dict.fromkeys(range(cue.start, cue.end), rank))
             kept.append(cue)
     return kept
+
+
+def _rank(cue: Match[Rule]) -> tuple[int, ...]:
+    """The longest first, then the one with the most context, then a pseudo-cue. Equals stand side by side."""
+    return cue.start - cue.end, cue.outer_start - cue.outer_end, bool(cue.value.flag), cue.start
 
 
 def _evidence(doc: Doc, words: Words, flag: str, reason: Reason) -> Evidence:

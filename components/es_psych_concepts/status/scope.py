@@ -1,7 +1,6 @@
 """How far each cue reaches within a sentence."""
 
 from bisect import bisect_left
-from functools import cached_property
 from typing import NamedTuple
 
 from ..rules.automaton import Match
@@ -44,6 +43,9 @@ class Rule:
         self.within: bool = cue.metadata.get("within", False)
         self.dates: bool = cue.metadata.get("dates", False)
         self.continues_story: bool = cue.metadata.get("story", False)
+        self.weak: bool = cue.metadata.get("weak", False)
+        self.opens_sentence: bool = cue.metadata.get("opens_sentence", False)
+        self.unless: list[str] = cue.metadata.get("unless", [])
         self._sections: list[str] | None = cue.metadata.get("sections")
         self._allowed = None if cue.allowed_types is None else _with_descendants(cue.allowed_types, vocabulary)
         self._excluded = _with_descendants(cue.excluded_types or [], vocabulary)
@@ -74,6 +76,7 @@ class Sentence:
         self.words, self.start, self.end = words, start, end
         self._list_closers = list_closers
         self._stops: dict[str, set[int]] = {flag: set() for flag in FLAGS}
+        self._weak_stops: dict[str, set[int]] = {flag: set() for flag in FLAGS}
         self.cues: list[Match[Rule]] = []
         for match in matches:
             rule = match.value
@@ -81,20 +84,21 @@ class Sentence:
             if rule.terminates:
                 if mention_start in (None, match.start):
                     for flag in rule.ends:
-                        self._stops[flag].add(match.start)
+                        (self._weak_stops if rule.weak else self._stops)[flag].add(match.start)
             elif mention_start is not None and not rule.within:
                 # The "no" of "no duerme" negates nothing, and it opens a new statement.
                 if rule.flag == "negated" and match.start - mention_start < 2:
                     self._stops["negated"].add(mention_start)
             elif rule.forward or rule.backward:
                 self.cues.append(match)
-                if rule.clears:
+                if rule.clears and not rule.weak:
                     self._stops[rule.flag].add(match.start)
 
-    @cached_property
-    def opens_with_clearing(self) -> set[str]:
-        """The flags that the sentence's first words overrule, as "Actualmente" does for history."""
-        return {cue.value.flag for cue in self.cues if cue.value.clears and cue.start - self.start < 2}
+    def still_holding(self, reasons: dict[str, Reason]) -> dict[str, Reason]:
+        """What a heading set, less the flags that the sentence's first words end, as "Actualmente" does for history."""
+        opening = (cue.value for cue in self.cues if cue.start - self.start < 2)
+        ended = {rule.flag for rule in opening if rule.clears and not rule.weak}
+        return {flag: reason for flag, reason in reasons.items() if flag not in ended}
 
     def left_open(self) -> dict[str, Reason]:
         """The cues that reach the colon at the end of the sentence, and so govern the list below it."""
@@ -106,28 +110,30 @@ class Sentence:
 
     def judge(self, targets: list[Target], inherited: dict[str, Reason]) -> None:
         """Fill in the reasons of the targets, which come in the order of the text. The nearest cue decides."""
-        nearest: dict[tuple[int, str], tuple[int, Match[Rule]]] = {}
+        nearest: dict[tuple[int, str], tuple[tuple[bool, int], Match[Rule]]] = {}
         starts = [target.start for target in targets]
         for cue in self.cues if targets else ():
             for number, distance in self._reached(cue, targets, starts):
-                key = number, cue.value.flag
-                if key not in nearest or distance < nearest[key][0]:
-                    nearest[key] = distance, cue
+                key, rank = (number, cue.value.flag), (cue.value.weak, distance)
+                if key not in nearest or rank < nearest[key][0]:
+                    nearest[key] = rank, cue
         for target in targets if inherited else ():
             target.reasons.update(inherited)
-        for (number, flag), (_, cue) in nearest.items():
+        for (number, flag), (_, cue) in sorted(nearest.items(), key=lambda item: bool(item[1][1].value.unless)):
+            reasons = targets[number].reasons
             if cue.value.clears:
-                targets[number].reasons.pop(flag, None)
-            else:
-                targets[number].reasons[flag] = Reason(cue.value.id, cue.start, cue.end)
+                reasons.pop(flag, None)
+            elif reasons.keys().isdisjoint(cue.value.unless):
+                reasons[flag] = Reason(cue.value.id, cue.start, cue.end)
 
     def _reached(self, cue: Match[Rule], targets: list[Target], starts: list[int]) -> list[tuple[int, int]]:
         """The number of each target that the cue governs, with its distance."""
-        rule, split = cue.value, bisect_left(starts, cue.end)
+        # A mention may begin inside a cue, as in "no [impresiona alucinado]".
+        rule, split = cue.value, bisect_left(starts, cue.start + 1)
         found = []
         if rule.forward and split < len(starts) and starts[split] < cue.end + rule.scope:
-            limit = bisect_left(starts, self._reach_forward(cue), split)
-            found += [(number, starts[number] - cue.end + 1) for number in range(split, limit)]
+            ahead = range(split, bisect_left(starts, self._reach_forward(cue), split))
+            found += [(n, max(1, starts[n] - cue.end + 1)) for n in ahead if rule.within or targets[n].end > cue.end]
         if (rule.backward or rule.within) and split:
             limit = self._reach_backward(cue) if rule.backward else cue.start
             for number in range(bisect_left(starts, limit - MAX_SCOPE), split):
@@ -147,10 +153,11 @@ class Sentence:
     def _walk(self, cue: Match[Rule], positions: range, opener: str, closer: str) -> int:
         """Where a walk away from the cue ends: at a terminator, at the cue's own closing bracket, or at a comma."""
         rule, folded = cue.value, self.words.folded
-        stops, depth = self._stops[rule.flag], 0
-        # A comma ends a "list" cue, unless a later "ni" or "o" shows that it parted the items of one list.
-        open_comma = last_comma = None
-        in_list = False
+        stops, weak_stops, depth = self._stops[rule.flag], self._weak_stops[rule.flag], 0
+        # A weak terminator ends any cue, and a comma a "list" cue, unless a later "ni" or "o" shows that it only
+        # parted the items of one list.
+        open_comma: int | None = None
+        last_comma, in_list = 0, False
         for position in positions:
             word = folded[position]
             if word == opener:
@@ -164,11 +171,12 @@ class Sentence:
                 continue
             elif position in stops or (word == "," and rule.commas == "never"):
                 return position if open_comma is None else open_comma
-            elif rule.commas == "list":
-                if word in self._list_closers:
-                    open_comma, in_list = None, positions.step < 0
-                elif word == "," and not in_list:
-                    open_comma, last_comma = position if open_comma is None else open_comma, position
-                elif open_comma is not None and last_comma is not None and abs(position - last_comma) > _MAX_ITEM_WORDS:
-                    return open_comma
+            elif word in self._list_closers:
+                open_comma, in_list = None, positions.step < 0
+            elif position in weak_stops or (word == "," and not in_list and rule.commas == "list"):
+                open_comma, last_comma = position if open_comma is None else open_comma, position
+            elif word == ",":
+                last_comma = position
+            elif open_comma is not None and abs(position - last_comma) > _MAX_ITEM_WORDS:
+                return open_comma
         return positions.stop if open_comma is None else open_comma

@@ -50,7 +50,10 @@ class Sentencizer(VocabularyPipe):
         return folded[position] in _ENDS or (position == end + 1 and folded[position] in _CLOSERS)
 
     def _goes_on(self, words: Words, end: int) -> bool:
-        """Whether a full stop belongs to an abbreviation or an initial."""
+        """Whether a full stop belongs to an abbreviation or an initial, or a question gets a one-word answer."""
+        if words.folded[end] == "?" and not words.line_breaks_before(end + 1):
+            after = end + 2
+            return after == len(words) or words.folded[after] in ".,;¿" or words.line_breaks_before(after) > 0
         if words.folded[end] != "." or end == 0:
             return False
         before, after = words.folded[end - 1], words.texts[end + 1]
