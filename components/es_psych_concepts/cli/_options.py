@@ -15,9 +15,13 @@ from ..readers import Source
 from ..readers.dates import ORDERS
 from ..readers.notes import DUPLICATE_CHOICES
 from ..runs.spec import PipelineSpec
+from ..vocabulary import Vocabulary
+from ..vocabulary.sheets import choose, concept_ids
 from ._llm import llm_options
 
 Command = Callable[..., Any]
+# The exit status of a command that wrote its output although some notes failed.
+SOME_FAILED = 3
 
 overwrite_option = click.option("--overwrite", is_flag=True, help="Replace what an earlier run wrote to --out.")
 
@@ -66,6 +70,11 @@ def pipeline_options(command: Command) -> Command:
         return command(*args, pipeline=PipelineSpec(pipeline, vocabulary, llm_config), **options)
 
     return wrapper
+
+
+def find_concept(typed: str, vocabulary: Vocabulary) -> str:
+    """The id of the concept that the user typed by its id or its name."""
+    return choose(typed, concept_ids(vocabulary.concepts), "concept")
 
 
 def claim_file(out: Path, overwrite: bool, *inputs: Path | str | None) -> None:

@@ -9,7 +9,7 @@ from spacy.language import Language
 from ..errors import UserError
 from ..llm.settings import LlmSettings
 from ..pipelines import DEFAULT_PIPELINE, open_pipeline, use_vocabulary, vocabulary_of
-from ..vocabulary import load_vocabulary
+from ..vocabulary import Vocabulary, load_vocabulary
 
 
 @dataclass(frozen=True)
@@ -19,6 +19,15 @@ class PipelineSpec:
     llm: dict[str, Any] = field(default_factory=dict)
 
     def open(self) -> Language:
+        nlp = self._with_vocabulary()
+        LlmSettings(**self.llm).apply(nlp)
+        return nlp
+
+    def words(self) -> Vocabulary:
+        """The vocabulary alone, for which no model has to be reachable."""
+        return vocabulary_of(self._with_vocabulary())
+
+    def _with_vocabulary(self) -> Language:
         nlp = open_pipeline(self.name)
         if self.vocabulary and Path(self.vocabulary).is_file():
             from ..vocabulary.spreadsheet import read_spreadsheet
@@ -28,5 +37,4 @@ class PipelineSpec:
             raise UserError(f"There is no file {self.vocabulary}.")
         elif self.vocabulary:
             use_vocabulary(nlp, load_vocabulary(self.vocabulary))
-        LlmSettings(**self.llm).apply(nlp)
         return nlp

@@ -21,6 +21,10 @@ _FORMULA = re.compile(r"[\t\r]|\s*[=+\-@＝＋－＠](?!\d+\Z)|\s*[=@＝＠]")
 _CELLS_PER_GROUP = 250_000
 
 
+class Word(str):
+    """The type of a column of our own fixed words, which need no check for formulas."""
+
+
 def write_table(path: Path, columns: Schema | Sequence[str], rows: Iterable[Any]) -> None:
     """Write in the format of the path's suffix. A row is a sequence or a mapping. The file appears only when whole."""
     kind = path.suffix.lower().removeprefix(".")

@@ -1,0 +1,18 @@
+import click
+
+from ..pipelines import vocabulary_of
+from ..runs.spec import PipelineSpec
+from ._options import find_concept, pipeline_options
+
+
+@click.command()
+@click.argument("text", nargs=-1, required=True)
+@click.option("--concept", metavar="ID", help="The concept that you expected, to see its closest phrases.")
+@pipeline_options
+def command(text: tuple[str, ...], concept: str | None, pipeline: PipelineSpec) -> None:
+    """Say why a sentence was or was not matched, and what set its status."""
+    from ..explain import explain
+
+    nlp = pipeline.open()
+    typed = " ".join(text).encode(errors="replace").decode()
+    click.echo("\n".join(explain(nlp, typed, concept and find_concept(concept, vocabulary_of(nlp)))))

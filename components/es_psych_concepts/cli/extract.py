@@ -1,0 +1,78 @@
+from datetime import date
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import click
+
+from ..output.cats import TASKS
+from ..readers import Source
+from ..readers.dates import readings
+from ..runs.spec import PipelineSpec
+from ..tables import FORMATS
+from ._options import SOME_FAILED, input_options, overwrite_option, pipeline_options
+
+INTERRUPTED = 130
+MAX_WORKERS = 61  # Windows allows no more
+
+say = partial(click.echo, err=True)
+
+
+def _day(ctx: click.Context, param: click.Parameter, text: str | None) -> date | None:
+    days = set(readings(text).values()) if text else {None}
+    if len(days) != 1:
+        raise click.BadParameter("write the date as year-month-day, such as 2024-01-31.")
+    return days.pop()
+
+
+@click.command()
+@input_options
+@click.option("--out", required=True, type=click.Path(path_type=Path), metavar="DIR", help="Where the tables go.")
+@pipeline_options
+@click.option("--task", type=click.Choice(TASKS), default=TASKS[0], help="What a 1 in notes.csv means.")
+@click.option(
+    "--format",
+    "formats",
+    type=click.Choice(FORMATS, case_sensitive=False),
+    multiple=True,
+    default=FORMATS[:1],
+    help="Repeat it for several.",
+)
+@click.option("--workers", type=click.IntRange(1, MAX_WORKERS), default=1, metavar="N", help="Processes to use.")
+@click.option("--min-dates", type=click.IntRange(1), default=1, metavar="N", help="Dates needed to affirm a concept.")
+@click.option("--exclude-historical", is_flag=True, help="A patient's status ignores past history.")
+@click.option("--exclude-copied", is_flag=True, help="A patient's status ignores sentences copied forward.")
+@click.option("--since", metavar="DATE", callback=_day, help="A patient's status ignores notes before this day.")
+@click.option("--until", metavar="DATE", callback=_day, help="A patient's status ignores notes after this day.")
+@overwrite_option
+def command(
+    source: Source,
+    out: Path,
+    pipeline: PipelineSpec,
+    task: str,
+    formats: tuple[str, ...],
+    workers: int,
+    overwrite: bool,
+    **criteria: Any,
+) -> None:
+    """Turn notes into tables by mention, note and patient.
+
+    INPUT is a CSV, TSV, XLSX, JSONL or Parquet file, or a folder of notes. If a run is stopped, the same command goes
+    on from where it was. The exit status is 3 if the tables were written but some notes failed.
+    """
+    from ..runs.extract import Settings, extract
+    from ..tables.patients import Criteria
+
+    settings = Settings(task, tuple(each for each in FORMATS if each in formats), Criteria(**criteria))
+    try:
+        run = extract(source, out, pipeline, settings, workers=workers, overwrite=overwrite, say=say)
+    except KeyboardInterrupt:
+        say("\nStopped. The same command goes on from here.")
+        raise SystemExit(INTERRUPTED) from None
+    click.echo(f"{run['processed']:,} notes processed, {run['skipped']:,} skipped, {run['failed']:,} failed.")
+    click.echo(f"Wrote to {out}: {', '.join(run['files'])}, run.json")
+    if run["skipped"] or run["failed"] or run["with_warnings"]:
+        problems = out / f"problems.{settings.formats[0]}"
+        say(f"{run['skipped'] + run['failed'] + run['with_warnings']:,} rows need a look: see {problems}.")
+    if run["failed"]:
+        raise SystemExit(SOME_FAILED)

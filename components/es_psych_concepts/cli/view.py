@@ -1,0 +1,50 @@
+from pathlib import Path
+
+import click
+
+from ..pipelines import vocabulary_of
+from ..readers import NoteReader, Source
+from ..runs.spec import PipelineSpec
+from ._options import SOME_FAILED, claim_file, find_concept, input_options, overwrite_option, pipeline_options
+
+
+@click.command()
+@input_options
+@click.option(
+    "--out", required=True, type=click.Path(dir_okay=False, path_type=Path), help="The page to write (.html)."
+)
+@pipeline_options
+@click.option("--concept", "concepts", multiple=True, metavar="ID", help="Only notes that mention it. Repeatable.")
+@click.option("--patient", "patients", multiple=True, metavar="ID", help="Only this patient's notes. Repeatable.")
+@click.option("--note", "note_ids", multiple=True, metavar="ID", help="Only this note. Repeatable.")
+@click.option("--limit", type=click.IntRange(1), default=500, metavar="N", help="The most notes to show.")
+@overwrite_option
+def command(
+    source: Source,
+    out: Path,
+    pipeline: PipelineSpec,
+    concepts: tuple[str, ...],
+    patients: tuple[str, ...],
+    note_ids: tuple[str, ...],
+    limit: int,
+    overwrite: bool,
+) -> None:
+    """Write a page of notes with their mentions highlighted. It opens in any browser, offline."""
+    from ..pages.view import view_page
+    from ..tables.writers import whole_file
+
+    claim_file(out, overwrite, source.path, pipeline.vocabulary)
+    nlp = pipeline.open()
+    wanted = {find_concept(concept, vocabulary_of(nlp)) for concept in concepts}
+    reader = NoteReader(source)
+    notes = (note for note in reader if note.id in (note_ids or [note.id]))
+    notes = (note for note in notes if note.patient_id in (patients or [note.patient_id]))
+    page, shown, is_cut = view_page(nlp, notes, wanted, limit)
+    with whole_file(out) as partial:
+        partial.write_text(page, encoding="utf-8", newline="")
+    for notice in reader.notices:
+        click.echo(notice, err=True)
+    click.echo(f"Wrote {'the first ' if is_cut else ''}{len(shown):,} notes to {out}")
+    if failed := sum(bool(each.problem) and not each.note.skipped for each in shown):
+        click.echo(f"{failed:,} of them failed; the page says why.", err=True)
+        raise SystemExit(SOME_FAILED)

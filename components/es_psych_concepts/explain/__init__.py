@@ -1,0 +1,5 @@
+"""Why a text was or was not matched."""
+
+from .report import explain
+
+__all__ = ["explain"]

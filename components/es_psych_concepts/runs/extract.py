@@ -1,0 +1,172 @@
+"""From a source of notes to a folder of tables."""
+
+import sys
+from collections.abc import Callable, Iterable
+from dataclasses import asdict, dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+from tqdm import tqdm
+
+from ..errors import UserError
+from ..readers import NoteReader, Source
+from ..tables import Schema, write_table
+from ..tables.layout import PROBLEM, Layout, mention_rows, problem_rows
+from ..tables.patients import PATIENT, Criteria, wide_row
+from .checkpoint import Checkpoint
+from .extractor import Extractor
+from .folder import ResultsFolder
+from .identity import differences, identity_of, input_hash
+from .spec import PipelineSpec
+from .workers import Workers
+
+NOTE_TABLES = ("mentions", "notes", "problems")
+PATIENT_TABLES = ("patients", "patients_wide")
+_ANOTHER_WAY = "Give --out another folder, or add --overwrite to replace it."
+
+
+@dataclass(frozen=True)
+class Settings:
+    """What shapes the tables. These may change between the parts of a resumed run."""
+
+    task: str = "affirmed"
+    formats: tuple[str, ...] = ("csv",)
+    criteria: Criteria = Criteria()
+
+    def to_dict(self) -> dict[str, Any]:
+        criteria = asdict(self.criteria)
+        criteria |= {edge: criteria[edge] and str(criteria[edge]) for edge in ("since", "until")}
+        return {"task": self.task, "formats": list(self.formats), **criteria}
+
+
+def extract(
+    source: Source,
+    out: Path,
+    pipeline: PipelineSpec,
+    settings: Settings,
+    *,
+    workers: int = 1,
+    overwrite: bool = False,
+    say: Callable[[str], None] = print,
+) -> dict[str, Any]:
+    """Write the tables, going on from where an earlier run stopped. Returns the content of run.json."""
+    folder = ResultsFolder(out)
+    _check_paths(source, folder)
+    with Workers(pipeline, workers) as pool:
+        extractor = Extractor(pipeline)
+        reader = NoteReader(source, ignore=out)
+        _describe(reader, say)
+        has_patients = reader.columns["patient"] is not None
+        settings.criteria.check(has_patients, reader.columns["date"] is not None)
+        tables = NOTE_TABLES + (PATIENT_TABLES if has_patients else ())
+        names = [f"{table}.{suffix}" for table in tables for suffix in settings.formats]
+        identity = identity_of(reader, extractor)
+        description = {**identity, "settings": settings.to_dict()}
+        folder.refuse_others(names)
+        with folder.checkpoint() as checkpoint:
+            if not overwrite:
+                _refuse_to_replace(folder, checkpoint, identity, description)
+                if (earlier := folder.manifest) and not earlier["failed"] and set(names) == folder.own_files().keys():
+                    say("An earlier run has finished these tables.")
+                    folder.keep(manifest := earlier | {"resumed_rows": earlier["rows_read"]})
+                    return manifest
+            checkpoint.start(identity)
+            resumed = len(checkpoint)
+            _process(reader, extractor, pool, checkpoint, folder, say)
+            if input_hash(reader) != identity["input_hash"]:
+                checkpoint.start({})
+                raise UserError(f"{source.path} changed while it was read. Run the command again.")
+            say("Writing the tables.")
+            folder.clear()
+            _write_tables(checkpoint, extractor.layout, settings, [folder.staging / name for name in names])
+            manifest = {
+                "rows_read": len(reader),
+                **checkpoint.totals(),
+                "resumed_rows": resumed,
+                "notices": reader.notices,
+                "input": source.path.name,
+                "pipeline": _describe_pipeline(extractor),
+                **description,
+                "workers": workers,
+                "finished": datetime.now(UTC).isoformat(timespec="seconds"),
+            }
+            return folder.publish(manifest, names)
+
+
+def _check_paths(source: Source, folder: ResultsFolder) -> None:
+    if source.path.resolve() == folder.path.resolve():
+        raise UserError("The results need a folder of their own. Give --out another one.")
+    if source.path.resolve().parent == folder.path.resolve() and source.path.name in folder.own_files():
+        raise UserError(f"{source.path} is a table of the run in {folder.path}. Give --out another folder.")
+
+
+def _describe(reader: NoteReader, say: Callable[[str], None]) -> None:
+    columns = reader.columns | {"text": ", ".join(reader.columns["text"])}
+    say(f"{len(reader):,} rows. " + "; ".join(f"{role}: {name or '(none)'}" for role, name in columns.items()))
+    for notice in reader.notices:
+        say(notice)
+    if columns["patient"] is None:
+        say("There will be no tables by patient. For those, name the patient's id with --patient-column.")
+
+
+def _describe_pipeline(extractor: Extractor) -> dict[str, Any]:
+    """Without a server's address or the user's folders, since run.json is meant for sharing."""
+    spec = extractor.spec
+    return {
+        "name": Path(spec.name).name,
+        "components": extractor.nlp.pipe_names,
+        "vocabulary": Path(spec.vocabulary).name if spec.vocabulary else extractor.layout.vocabulary.name,
+        "llm_model": spec.llm.get("model"),
+        "llm_task": spec.llm.get("task"),
+    }
+
+
+def _refuse_to_replace(
+    folder: ResultsFolder, checkpoint: Checkpoint, identity: dict[str, Any], description: dict[str, Any]
+) -> None:
+    if folder.manifest and (changed := differences(folder.manifest, description)):
+        raise UserError(f"{folder.path} holds a finished run, and since then {changed} changed. {_ANOTHER_WAY}")
+    if checkpoint.identity and (changed := differences(checkpoint.identity, identity)):
+        raise UserError(f"{folder.path} holds an unfinished run, and since then {changed} changed. {_ANOTHER_WAY}")
+    if edited := folder.edited_files():
+        raise UserError(f"{folder.path / edited[0]} was edited after its run. {_ANOTHER_WAY}")
+
+
+def _process(
+    reader: NoteReader,
+    extractor: Extractor,
+    pool: Workers,
+    checkpoint: Checkpoint,
+    folder: ResultsFolder,
+    say: Callable[[str], None],
+) -> None:
+    done = len(checkpoint)
+    if done:
+        say(f"Going on from an earlier run, which did {done:,} rows.")
+    if done == len(reader):
+        return
+    notes = ((number, note) for number, note in enumerate(reader) if not (done and number in checkpoint))
+    interval = 0.2 if sys.stderr.isatty() else 30
+    with tqdm(total=len(reader), initial=done, unit=" notes", mininterval=interval, smoothing=0.05) as progress:
+        for batch, records in enumerate(pool.process(extractor, notes)):
+            checkpoint.add(records)
+            progress.update(len(records))
+            if batch == 0:  # the pipeline works, and from here an earlier run's tables could be taken for this one's
+                folder.clear()
+
+
+def _write_tables(checkpoint: Checkpoint, layout: Layout, settings: Settings, paths: list[Path]) -> None:
+    checkpoint.summarise_patients(layout.vocabulary, settings.criteria)
+    results, patients = checkpoint.results, checkpoint.patients
+    tables: dict[str, tuple[Schema, Callable[[], Iterable[list[Any]]]]] = {
+        "mentions": (layout.mentions, lambda: (row for result in results() for row in mention_rows(result))),
+        "notes": (layout.notes, lambda: (layout.note_row(result, settings.task) for result in results())),
+        "problems": (PROBLEM, lambda: (row for each in results(only_problems=True) for row in problem_rows(each))),
+        "patients": (PATIENT, lambda: (row for summary in patients() for row in summary["rows"])),
+        "patients_wide": (layout.patients_wide, lambda: (wide_row(each, layout.vocabulary) for each in patients())),
+    }
+    for path in paths:
+        path.parent.mkdir(exist_ok=True)
+        schema, rows = tables[path.stem]
+        write_table(path, schema, rows())

@@ -1,0 +1,149 @@
+"""The tables of `extract`, from a Spark DataFrame. Needs the `spark` extra, and this package on every worker."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from datetime import date
+from functools import cache, partial
+from itertools import groupby, islice
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from .errors import UserError
+from .extras import require
+from .pipelines import DEFAULT_PIPELINE
+from .readers import Source
+from .readers.columns import Columns, find_columns
+from .readers.dates import ORDERS, settle_order
+from .readers.grid import Row, as_text
+from .readers.rows import RowReader
+from .runs.extractor import Extractor
+from .runs.spec import PipelineSpec
+from .tables import Schema
+from .tables.layout import PROBLEM, mention_rows, problem_rows
+from .tables.patients import PATIENT, Criteria, Patient, mark_copies, wide_row
+from .tables.results import Result
+from .tables.writers import arrow_batches
+from .vocabulary import Vocabulary
+
+_SAMPLE_ROWS = 200
+_BATCH = 64
+_RESULT: Schema = {"patient_id": str, "date": str, "number": int, "json": str}
+_SQL_TYPES = {int: "bigint", float: "double", bool: "tinyint", date: "date"}
+
+
+class Tables(NamedTuple):
+    """DataFrames with the columns of the files of the same names."""
+
+    mentions: Any
+    patients: Any
+    patients_wide: Any
+    problems: Any
+
+
+def extract(
+    notes: Any,
+    *,
+    text_columns: Sequence[str] | str = (),
+    id_column: str | None = None,
+    patient_column: str | None = None,
+    date_column: str | None = None,
+    date_order: str | None = None,
+    pipeline: str = DEFAULT_PIPELINE,
+    vocabulary: str | None = None,
+    criteria: Criteria = Criteria(),  # noqa: B008 (frozen)
+) -> Tables:
+    """Obvious columns need no name. Paths in `pipeline` and `vocabulary` must hold on every worker.
+
+    The pipeline runs once over the notes, whichever tables are used: its results are persisted.
+    """
+    sql = require("pyspark.sql.functions", "spark")
+    texts = (text_columns,) if isinstance(text_columns, str) else tuple(text_columns)
+    source = Source(Path("the DataFrame"), texts, id_column, patient_column, date_column)
+    cells, reader = _prepare(notes, source, date_order, sql)
+    criteria.check(reader.columns.patient is not None, reader.columns.date is not None)
+    spec = PipelineSpec(pipeline, vocabulary)
+    local = Extractor(spec)
+    worker = partial(_extractor, pipeline, vocabulary, local.fingerprint)
+    layout = local.layout
+
+    def table(frame: Any, schema: Schema, rows: Any) -> Any:
+        types = ", ".join(f"`{name}` {_SQL_TYPES.get(kind, 'string')}" for name, kind in schema.items())
+        return frame.mapInArrow(lambda batches: arrow_batches(schema, rows(_rows(batches))), types)
+
+    numbered = cells.withColumn("number", sql.monotonically_increasing_id())
+    results = table(numbered, _RESULT, partial(_process, worker, reader)).persist()
+    # Notes without a patient are spread by their number, or they would all land on one worker.
+    owner = sql.coalesce("patient_id", sql.col("number").cast("string"))
+    by_patient = results.repartition(owner).sortWithinPartitions("patient_id", "date", "number")
+    summaries = partial(_summaries, layout.vocabulary, criteria)
+    words = layout.vocabulary
+    return Tables(
+        table(by_patient, layout.mentions, _mentions),
+        table(by_patient, PATIENT, lambda rows: (row for each in summaries(rows) for row in each["rows"])),
+        table(by_patient, layout.patients_wide, lambda rows: (wide_row(each, words) for each in summaries(rows))),
+        table(
+            results, PROBLEM, lambda rows: (row for each in rows for row in problem_rows(Result.from_json(each[-1])))
+        ),
+    )
+
+
+def _prepare(notes: Any, source: Source, date_order: str | None, sql: Any) -> tuple[Any, RowReader]:
+    """The columns in use, with the checks that the command line makes before it starts."""
+    names = notes.columns
+    frame = notes.toDF(*map(str, range(len(names))))  # a dot in a name would be read as a path
+    sample = [list(map(as_text, row)) for row in frame.head(_SAMPLE_ROWS)]
+    found = find_columns(source, names, sample)
+    if found.id is None:
+        raise UserError("A DataFrame's rows have no numbers, so the notes need ids. Name them with id_column.")
+    ids = frame.select(sql.trim(sql.col(str(found.id)).cast("string")).alias("id")).where("id != ''")
+    if ids.groupBy("id").count().where("count > 1").head(1):
+        raise UserError(f"'{names[found.id]}' has duplicate note ids. Drop the repeats, or name another id_column.")
+    if date_order not in (None, *ORDERS):
+        raise UserError(f"date_order must be one of {', '.join(ORDERS)}.")
+    if found.date is not None:
+        # As text, a timestamp is in the session's time zone, as Spark shows it.
+        frame = frame.withColumn(str(found.date), sql.col(str(found.date)).cast("string"))
+        if not date_order:
+            days = frame.select(sql.regexp_replace(str(found.date), r"[ T]\d\d:\d\d.*", "")).dropna().distinct()
+            date_order = settle_order((("in the DataFrame", day) for (day,) in days.collect()), names[found.date])
+    used = [*found.text, *(position for position in found[1:] if position is not None)]
+    moved = [None if position is None else used.index(position) for position in (found.id, found.patient, found.date)]
+    columns = Columns(list(range(len(found.text))), *moved)
+    reader = RowReader(source, [names[position] for position in used], columns, date_order or ORDERS[0])
+    return frame.select(*map(str, used)), reader
+
+
+@cache
+def _extractor(pipeline: str, vocabulary: str | None, fingerprint: str) -> Extractor:
+    """Spark reuses its Python workers, so each loads the pipeline once."""
+    return Extractor(PipelineSpec(pipeline, vocabulary), fingerprint)
+
+
+def _rows(batches: Iterable[Any]) -> Iterator[tuple[Any, ...]]:
+    for batch in batches:
+        yield from zip(*(column.to_pylist() for column in batch.columns), strict=True)
+
+
+def _process(worker: Any, reader: RowReader, rows: Iterator[tuple[Any, ...]]) -> Iterator[list[Any]]:
+    while batch := list(islice(rows, _BATCH)):
+        notes = [reader.note(Row("", list(map(as_text, cells))), number + 1) for *cells, number in batch]
+        for row, result in zip(batch, worker().results(notes), strict=True):
+            yield [result.patient_id or None, result.date, row[-1], result.to_json()]
+
+
+def _patients(rows: Iterable[tuple[Any, ...]]) -> Iterator[tuple[str | None, Iterator[Result]]]:
+    for patient_id, group in groupby(rows, key=lambda row: row[0]):
+        results = (Result.from_json(row[-1]) for row in group)
+        yield patient_id, mark_copies(results) if patient_id else results
+
+
+def _mentions(rows: Iterable[tuple[Any, ...]]) -> Iterator[list[Any]]:
+    return (row for _, results in _patients(rows) for result in results for row in mention_rows(result))
+
+
+def _summaries(vocabulary: Vocabulary, criteria: Criteria, rows: Iterable[tuple[Any, ...]]) -> Iterator[dict[str, Any]]:
+    for patient_id, results in _patients(rows):
+        if patient_id:
+            patient = Patient(patient_id, vocabulary, criteria)
+            for result in results:
+                patient.add(result)
+            yield patient.summary()
