@@ -11,6 +11,7 @@ from ..vocabulary.pipe import VocabularyPipe
 from .clues import data_file
 
 CODES_KEY = "codes"
+CODE_RULE = "cie10"
 # F41.1, F411 and F41 are codes. After a blank only "F 41.1" is, since "F 41" and "F41a" give a woman's age.
 _CODE = re.compile(
     r"(?<![\w/])([A-Z])(?:\.? ?(\d\d)[.,](\d{1,2}|x)x?|\.?(\d\d)([\dx]?))(?![\w/]|[.,]\d| ?(?:a|años|anos)\b(?! \w))",
@@ -36,6 +37,6 @@ class CodeMatcher(VocabularyPipe):
         for match in _CODE.finditer(doc.text):
             code = "".join(match.groups("")).lower()
             if group := next((group for beginning, group in self._groups if beginning.match(code)), None):
-                spans.append(doc.char_span(*match.span(), group, alignment_mode="expand", span_id=f"{group}.code"))
+                spans.append(doc.char_span(*match.span(), group, alignment_mode="expand", span_id=CODE_RULE))
         doc.spans[CODES_KEY] = spans
         return doc

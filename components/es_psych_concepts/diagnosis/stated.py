@@ -9,11 +9,9 @@ from ..output.merge import MENTIONS_KEY
 from ..status.flags import set_status
 from ..vocabulary.pipe import VocabularyPipe
 from .clues import Clues
-from .statements import Name, weigh
+from .statements import OTHER, Name, rule_weights, weigh
 
 NAMES_KEY = "diagnoses"
-OTHER = "other"
-_REPEAT_BONUS = 0.5
 _MAX_REPEATS = 3
 
 Doc.set_extension("diagnosis", default=None, force=True)
@@ -34,10 +32,14 @@ class StatedDiagnosis(VocabularyPipe):
 
     @cached_property
     def _clues(self) -> Clues:
-        return Clues(self.vocabulary, "statements", ("statement", "name"))
+        return Clues(self.vocabulary, "statements", ["statement"])
+
+    @cached_property
+    def _weights(self) -> dict[str, int]:
+        return rule_weights(self.vocabulary)
 
     def __call__(self, doc: Doc) -> Doc:
-        names = weigh(doc, list(doc.spans[MENTIONS_KEY]), self._clues.find(doc))
+        names = weigh(doc, list(doc.spans[MENTIONS_KEY]), self._clues.find(doc), self._weights)
         main = _grouped(doc, self.quoted_by, names) if self.quoted_by else _heaviest(names)
         doc.spans[NAMES_KEY] = [name.span for name in names if name.weight > 0 or not name.is_vague]
         doc.spans[MENTIONS_KEY] = [] if main is None else [main]
@@ -47,13 +49,13 @@ class StatedDiagnosis(VocabularyPipe):
 
 
 def _heaviest(names: list[Name]) -> Span | None:
-    """Among equals, a later statement replaces an earlier one, and without statements the first name stands."""
+    """Each repeat of a group adds one. Among equals the last statement stands or, without any, the first name."""
     stated = [name for name in names if name.weight > 0]
     counts = Counter(name.span.label_ for name in stated)
 
     def rank(name: Name) -> tuple[float, int]:
         repeats = min(counts[name.span.label_] - 1, _MAX_REPEATS)
-        return name.weight + _REPEAT_BONUS * repeats, name.start if name.statement else -name.start
+        return name.weight + repeats, name.start if name.statement else -name.start
 
     return max(stated, key=rank).span if stated else None
 

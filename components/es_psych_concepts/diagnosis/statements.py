@@ -10,16 +10,19 @@ from spacy.tokens import Doc, Span
 from ..status.flags import flags_of, is_affirmed
 from ..text.sections import SECTIONS_KEY
 from ..text.words import Words, words_of
+from ..vocabulary import Vocabulary
 from .clues import Clue
+from .codes import CODE_RULE
 
 SECTION = "diagnosis"
-_NAME_WEIGHT = 2
+OTHER = "other"
+# What a name weighs before a statement adds to it. Only a positive sum is a diagnosis.
+_CODE, _NAME, _VAGUE, _SOMATIC = 4, 2, -3, -5
 _HEADING_WEIGHT = 10
 _HEADING_REACH = 60
 _SENTENCE_REACH = 12
-# A name of negative weight must stand this close to the statement, or open an item under the heading.
+# A vague name must stand this close to its statement, or open an item under the heading.
 _CLOSE = 2
-_SOMATIC_WEIGHT = -5
 
 
 class Statement(NamedTuple):
@@ -54,29 +57,36 @@ class Name:
         return (self.own_weight + stated) / (2 if "historical" in flags else 1)
 
 
-def weigh(doc: Doc, spans: list[Span], clues: list[Clue]) -> list[Name]:
+def rule_weights(vocabulary: Vocabulary) -> dict[str, int]:
+    """The rules whose names weigh more or less than others."""
+    lists = {"@vague": _VAGUE, "@somatic": _SOMATIC}
+    return {CODE_RULE: _CODE} | {
+        phrase.id: weight
+        for phrase in vocabulary.phrases
+        for opening, weight in lists.items()
+        if phrase.text.startswith(opening)
+    }
+
+
+def weigh(doc: Doc, spans: list[Span], clues: list[Clue], weights: dict[str, int]) -> list[Name]:
     """The spans that no other overrules, in the order of the text, each with the statement that presents it."""
     words = words_of(doc)
-    weights = {(clue.start, clue.end): clue.weight for clue in clues if clue.kind == "name"}
-    extents = [(words.position(span.start), words.position(span.end)) for span in spans]
     names = _without_overlaps(
-        [Name(span, *extent, weights.get(extent, _NAME_WEIGHT)) for span, extent in zip(spans, extents, strict=True)]
+        [Name(span, words.position(span.start), words.position(span.end), weights.get(span.id_, _NAME)) for span in spans]
     )
     starts = [name.start for name in names]
     for statement in sorted(_statements(doc, words, clues), key=lambda statement: statement.weight):
         in_reach = names[bisect_left(starts, statement.start) : bisect_left(starts, statement.end)]
-        fitting = [name for name in in_reach if is_affirmed(flags_of(name.span)) and _fits(name, statement, words)]
-        if fitting:
-            min(
-                fitting, key=lambda name: (name.own_weight <= _SOMATIC_WEIGHT, name.span._.is_historical)
-            ).statement = statement
+        if fitting := list(_fitting(in_reach, statement, words)):
+            first = min(fitting, key=lambda name: (name.own_weight == _SOMATIC, name.span._.is_historical))
+            first.statement = statement
     return names
 
 
 def _without_overlaps(names: list[Name]) -> list[Name]:
-    """A catch-all such as "síndrome X" yields to any other name. Otherwise the first stands, then the longest."""
+    """A vague name yields to a full one. Otherwise the first stands, then the longest."""
     kept, taken = [], set[int]()
-    for name in sorted(names, key=lambda name: (name.is_vague, name.start, -name.end, name.span.label_ == "other")):
+    for name in sorted(names, key=lambda name: (name.is_vague, name.start, -name.end, name.span.label_ == OTHER)):
         if taken.isdisjoint(positions := range(name.start, name.end)):
             taken.update(positions)
             kept.append(name)
@@ -84,25 +94,28 @@ def _without_overlaps(names: list[Name]) -> list[Name]:
 
 
 def _statements(doc: Doc, words: Words, clues: list[Clue]) -> Iterator[Statement]:
-    # Where statements begin together, the longest says what is meant: "diagnóstico secundario:".
-    longest: dict[int, Clue] = {}
-    for clue in sorted(clues, key=lambda clue: (clue.end, clue.weight != _HEADING_WEIGHT, clue.weight)):
-        if clue.kind == "statement":
-            longest[clue.start] = clue
+    # Of the clues that begin together, the longest says what is meant, and of those the most particular:
+    # "diagnóstico secundario:" is not just any heading.
+    ranked = sorted(clues, key=lambda clue: (clue.end, clue.weight != _HEADING_WEIGHT, clue.weight))
+    by_start = {clue.start: clue for clue in ranked}
     for section in doc.spans.get(SECTIONS_KEY, ()):
         if section.label_ == SECTION:
             start, end = words.position(section.start), words.position(section.end)
-            title = next((longest.pop(i) for i in range(start, start + 3) if i in longest), None)
+            title = next((by_start.pop(i) for i in range(start, start + _CLOSE + 1) if i in by_start), None)
             first, weight = (title.end, title.weight) if title else (start, _HEADING_WEIGHT)
             yield Statement(first, min(end, start + _HEADING_REACH), weight, True)
-    for clue in longest.values():
+    for clue in by_start.values():
         opens_list = clue.end == clue.sentence[1] and words.folded[clue.end - 1] == ":"
         limit = len(words) if opens_list else clue.sentence[1]
         yield Statement(clue.end, min(limit, clue.end + _SENTENCE_REACH), clue.weight, False)
 
 
-def _fits(name: Name, statement: Statement, words: Words) -> bool:
-    if not name.is_vague or name.start - statement.start <= _CLOSE:
-        return True
-    opens_item = not words.folded[name.start - 1].isalpha() or words.line_breaks_before(name.start) > 0
-    return statement.is_heading and opens_item
+def _fitting(names: list[Name], statement: Statement, words: Words) -> Iterator[Name]:
+    # After "Dx: posible X", a later "ansiedad" is a symptom, and no second entry.
+    takes_items = statement.is_heading
+    for name in names:
+        opens_item = not words.folded[name.start - 1].isalpha() or words.line_breaks_before(name.start) > 0
+        if not is_affirmed(flags_of(name.span)):
+            takes_items = False
+        elif not name.is_vague or name.start - statement.start <= _CLOSE or (takes_items and opens_item):
+            yield name
