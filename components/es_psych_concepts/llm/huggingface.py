@@ -118,7 +118,7 @@ class HuggingFaceModel(Model):
             yield Completion(tokenizer.decode(row[:end], skip_special_tokens=True), is_cut=end is None, counts=counts)
 
 
-def _pretrained(loader: str, name: str, **options: Any) -> Any:
+def pretrained(loader: str, name: str, **options: Any) -> Any:
     require("torch", EXTRA)
     load = partial(getattr(require("transformers", EXTRA), loader).from_pretrained, name, trust_remote_code=False)
     # The hub is asked only for what was not downloaded before.
@@ -135,9 +135,9 @@ def _config_and_tokenizer(name: str, files: object) -> tuple[Any, Any]:
     base = name
     if (Path(name) / "adapter_config.json").is_file():
         base = require("peft", EXTRA).PeftConfig.from_pretrained(name).base_model_name_or_path
-    config = _pretrained("AutoConfig", base)
+    config = pretrained("AutoConfig", base)
     source = name if (Path(name) / "tokenizer_config.json").is_file() else base
-    tokenizer = _pretrained("AutoTokenizer", source, padding_side="right" if config.is_encoder_decoder else "left")
+    tokenizer = pretrained("AutoTokenizer", source, padding_side="right" if config.is_encoder_decoder else "left")
     tokenizer.pad_token = tokenizer.pad_token or tokenizer.eos_token
     return config, tokenizer
 
@@ -151,4 +151,4 @@ def _network(name: str, files: object, dtype: str | None) -> Any:
     loader = "AutoModelForSeq2SeqLM" if is_seq2seq else "AutoModelForCausalLM"
     # Half precision is slow on most processors.
     dtype = dtype or ("float32" if device == "cpu" else "auto")
-    return _pretrained(loader, name, dtype=dtype, use_safetensors=True).to(device).eval()
+    return pretrained(loader, name, dtype=dtype, use_safetensors=True).to(device).eval()
