@@ -34,7 +34,8 @@ def docs_of(nlp: Language, gold: Sequence[GoldNote]) -> Iterator[Doc]:
 
 
 def _parts(note: GoldNote) -> tuple[Part, ...]:
-    parts: Any = note.meta.get("parts", ())
+    whole = [(note.meta["section"], 0, len(note.text))] if note.meta.get("section") else []
+    parts: Any = note.meta.get("parts", whole)
     try:
         return tuple(Part(str(title), int(start), int(end)) for title, start, end in parts)
     except WRONG_SHAPE:

@@ -1,6 +1,6 @@
 """The pipeline component that writes the labeler's mentions."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
 from itertools import pairwise
@@ -70,8 +70,7 @@ class Labeler(VocabularyPipe):
         if self.tfidf == "section":
             self._label_sections(doc)
         elif self.tfidf != "off":
-            windows = self.windows(doc, self._similarity, min(self.fit.thresholds[self.tfidf].values()), taken)
-            mentions += self._best(window for window in windows if self._passes(window.label, window.score))
+            mentions += self._best_windows(doc, taken)
         doc.spans[self.key] = [_span(doc, mention) for mention in sorted(mentions, key=lambda mention: mention[:3])]
         return doc
 
@@ -98,13 +97,11 @@ class Labeler(VocabularyPipe):
             ]
         return mentions, taken | excluded
 
-    def windows(self, doc: Doc, similarity: Similarity, floor: float, taken: Taken) -> Iterator[Window]:
+    def windows(self, doc: Doc, similarity: Similarity, floor: float) -> Iterator[Window]:
         words = words_of(doc)
         for start, end in words.sentences(doc):
             for window in similarity.windows(self.wordings.words(words.folded[start:end]), floor):
-                window = window._replace(start=start + window.start, end=start + window.end)
-                if not any((i, window.label) in taken for i in range(window.start, window.end)):
-                    yield window
+                yield window._replace(start=start + window.start, end=start + window.end)
 
     def sections(self, doc: Doc, similarity: Similarity) -> Iterator[Window]:
         """Each section's cosine with each label. Text between sections counts as one too."""
@@ -114,20 +111,20 @@ class Labeler(VocabularyPipe):
             for label, score in similarity.of_section(self.wordings.words(words.folded[start:end])).items():
                 yield Window(start, end, label, score)
 
-    def _passes(self, label: str, score: float) -> bool:
+    def _passes(self, window: Window) -> bool:
         thresholds = self.fit.thresholds[self.tfidf]
-        return score >= thresholds.get(label, thresholds[ANY_LABEL])
+        return window.score >= thresholds.get(window.label, thresholds[ANY_LABEL])
 
-    def _best(self, windows: Iterable[Window]) -> Iterator[Mention]:
-        taken: Taken = set()
-        for start, end, label, _ in sorted(windows, key=lambda window: -window.score):
-            if taken.isdisjoint(places := {(i, label) for i in range(start, end)}):
-                taken |= places
-                yield Mention(start, end, label, "tfidf")
+    def _best_windows(self, doc: Doc, taken: Taken) -> Iterator[Mention]:
+        windows = self.windows(doc, self._similarity, min(self.fit.thresholds[self.tfidf].values()))
+        for window in sorted(filter(self._passes, windows), key=lambda window: -window.score):
+            if taken.isdisjoint(window.places):
+                taken |= window.places
+                yield Mention(window.start, window.end, window.label, "tfidf")
 
     def _label_sections(self, doc: Doc) -> None:
         """A whole section can have no status, so these spans stay out of the merge, and count as labels of the note."""
-        found = [each for each in self.sections(doc, self._similarity) if self._passes(each.label, each.score)]
+        found = list(filter(self._passes, self.sections(doc, self._similarity)))
         doc.spans[f"{self.key}_sections"] = [_span(doc, Mention(*each[:3], "tfidf")) for each in found]
         doc._.note_labels = tuple(sorted({*doc._.note_labels, *(each.label for each in found)}))
 

@@ -23,6 +23,10 @@ class Window(NamedTuple):
     label: str
     score: float
 
+    @property
+    def places(self) -> set[tuple[int, str]]:
+        return {(position, self.label) for position in range(self.start, self.end)}
+
 
 @dataclass(frozen=True)
 class Weights:

@@ -3,17 +3,14 @@
 import json
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any
 
 from ..errors import UserError
-from ..text.decoding import read_text
 from .oracle_keyed import keyed_sections, normal_title, split_fields
 from .oracle_text import render, sections_of
 from .oracle_tree import MAX_DEPTH, TOO_DEEP, Node, from_json, from_xhtml
 
 SUFFIXES = (".json", ".xhtml", ".html", ".htm", ".xml")
-MAX_BYTES = 50_000_000
 _SHAPES = (
     'it has neither keyed sections (a known title such as HPI, or any titles under "sections") '
     "nor an element of the class ddsection, ddfreetext or blockformattedtext"
@@ -28,19 +25,8 @@ class OracleNote:
     fields: dict[str, str] = field(default_factory=dict)
 
 
-def read_oracle(path: Path, *, encoding: str | None = None, tables: bool = True) -> list[OracleNote]:
-    """The file's note, or its list of notes. Without `tables`, the text of tables is left out."""
-    if path.stat().st_size > MAX_BYTES:
-        raise UserError(f"{path} is larger than {MAX_BYTES // 1_000_000} MB. Save each note in a file of its own.")
-    try:
-        return parse_oracle(path.read_text(encoding) if encoding else read_text(path), tables=tables)
-    except UnicodeError:
-        raise UserError(f"{path} is not text in the encoding {encoding}.") from None
-    except UserError as error:
-        raise UserError(f"{path} cannot be read as an Oracle Health note: {error}.") from None
-
-
 def parse_oracle(content: str, *, tables: bool = True) -> list[OracleNote]:
+    """One note, or a JSON list of them. Without `tables`, the text of tables is left out."""
     content = content.lstrip("\ufeff").strip()
     if content.startswith("<"):
         return [_note(sections_of(from_xhtml(content)), {}, tables)]

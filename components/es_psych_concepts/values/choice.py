@@ -3,32 +3,22 @@
 Only words that the language lists may stand between the two, so the number of an unknown neighbour is never taken.
 """
 
+import math
 from collections.abc import Iterator
 from itertools import takewhile
-from typing import NamedTuple
 
+from .amounts import Choice, convert
 from .measures import Measure
-from .scanner import Item
+from .scanner import Item, item_at
 
-GRADE_STEP = 0.33
-_NOTHING = Item("end", "", 0, 0)
 # Roles that say what the next amount is, and so that it is not the value.
-_MARKERS = ("limit", "change", "origin", "reference")
-
-
-class Choice(NamedTuple):
-    first: Item
-    last: Item
-    number: float | None = None
-    flag: str | None = None
-
-
-def item_at(items: list[Item], index: int) -> Item:
-    return items[index] if 0 <= index < len(items) else _NOTHING
+_LIMITS = ("limit", "comparison")
+_MARKERS = (*_LIMITS, "change", "origin", "reference")
+_LAST_DAY = 31
 
 
 def is_linked(item: Item, measure: Measure) -> bool:
-    return item.role not in ("unknown", "name", "break", "giver") or item.text in measure.links and item.role != "name"
+    return item.role not in ("unknown", "name", "break", "joiner") or item.text in measure.links
 
 
 def linked(items: list[Item], measure: Measure) -> list[Item]:
@@ -42,47 +32,15 @@ def after_name(items: list[Item], measure: Measure) -> Choice | None:
         if choice.flag in (None, "out_of_range"):
             return choice
         flagged = flagged or choice
-    return flagged or _out_of_maximum(items, measure)
+    return flagged or _by_denominator(items, measure) or _as_predicate(items, measure)
 
 
 def before_name(items: list[Item], measure: Measure) -> Choice | None:
     """As in "50 mg of riluzole" and "scored 38 on the ALSFRS-R". What stands before the amount must not be its name."""
     leads = len(list(takewhile(lambda item: item.role == "lead", reversed(items))))
     amount, previous = item_at(items, len(items) - leads - 1), item_at(items, len(items) - leads - 2)
-    is_free = previous.role in ("giver", "break") or leads and previous.role in ("end", "lead") or previous.text == ","
-    if amount.role == "amount" and (is_free or previous.role == "end" and amount.unit):
-        return convert(amount, measure)
-    return None
-
-
-def convert(amount: Item, measure: Measure, header_unit: str | None = None) -> Choice | None:
-    """The amount in the measure's unit, or None if it is an amount of something else."""
-    unit = amount.unit or header_unit
-    if unit is not None and unit not in measure.factors:
-        return None
-    choice = Choice(amount, amount)
-    if unit is None and measure.needs_unit:
-        return choice._replace(flag="no_unit")
-    if amount.denominator is not None and not _fits_denominator(amount, measure):
-        return choice._replace(flag="other_scale")
-    number = abs(amount.number) if measure.kind == "magnitude" else amount.number
-    if amount.step and measure.kind == "grade":
-        number += amount.step * GRADE_STEP
-    elif amount.step > 0:
-        return choice._replace(flag="inexact")
-    return with_number(choice, number * measure.factors.get(unit or "", 1), measure)
-
-
-def with_number(choice: Choice, number: float, measure: Measure) -> Choice:
-    if measure.minimum <= number <= measure.maximum:
-        return choice._replace(number=round(number, measure.decimals), flag=None)
-    return choice._replace(number=None, flag="out_of_range")
-
-
-def _fits_denominator(amount: Item, measure: Measure) -> bool:
-    if measure.kind == "dose":  # 20/10 mg is a combination of two drugs
-        return amount.unit is not None and amount.number > (amount.denominator or 0)
-    return measure.kind in ("score", "grade") and measure.maximum in (amount.denominator, float("inf"))
+    is_free = previous.role in ("joiner", "verb", "end", "lead") or previous.text == "," or previous.unit == "count"
+    return convert(amount, measure) if amount.role == "amount" and is_free and (leads or amount.unit) else None
 
 
 def _choices(items: list[Item], measure: Measure) -> Iterator[Choice]:
@@ -93,77 +51,82 @@ def _choices(items: list[Item], measure: Measure) -> Iterator[Choice]:
         if not (is_linked(item, measure) or _is_value_line(items, index)):
             return
         if item.role in _MARKERS:
-            marker = marker if marker == "limit" else item.role
+            marker = marker if marker in _LIMITS else item.role
         elif item.role == "unit":
             header_unit = item.unit
-        elif item.text in ",(;" or item.role == "date" or item.role in ("target", "arrow") and marker != "limit":
+        elif item.text in ",(;" or item.role == "date" or (item.role in ("target", "arrow") and marker not in _LIMITS):
             marker = None
         elif item.role == "amount":
-            is_pair = item_at(items, index + 1).role in ("dash", "target") and marker != "origin"
-            last = index + 2 if is_pair and _ends_range(items, index) else index
+            last = index + 2 if marker != "origin" and _opens_range(items, index) else index
             if choice := _judge(items, index, last, marker, header_unit, measure):
                 yield choice
             index, marker = last, None
 
 
-def _ends_range(items: list[Item], index: int) -> bool:
-    first, joiner, second = (item_at(items, index + step) for step in range(3))
-    is_tight = joiner.role == "target" or (first.end == joiner.start) == (joiner.end == second.start)
-    return second.role == "amount" and first.unit in (None, second.unit) and joiner.text != "at" and is_tight
+def _opens_range(items: list[Item], index: int) -> bool:
+    first, joint, second = (item_at(items, index + step) for step in range(3))
+    is_even_dash = joint.role == "dash" and (first.end == joint.start) == (joint.end == second.start)
+    return (is_even_dash or joint.role == "target") and second.role == "amount" and first.unit in (None, second.unit)
 
 
 def _judge(
     items: list[Item], index: int, last: int, marker: str | None, header_unit: str | None, measure: Measure
 ) -> Choice | None:
-    amount = items[index]._replace(unit=items[last].unit)
-    if marker in ("change", "origin") or marker == "reference" and "%" not in (amount.unit, header_unit):
+    amount, previous = items[index]._replace(unit=items[last].unit), item_at(items, index - 1)
+    if marker in ("change", "origin") or (marker == "reference" and "%" not in (amount.unit, header_unit)):
         return None
     if _is_something_else(items, index, last, measure) or not (choice := convert(amount, measure, header_unit)):
         return None
+    # 10-20 mg is a range, and 20-10 mg a combination of two drugs.
     is_combination = measure.kind == "dose" and items[last].number < amount.number and items[index + 1].role == "dash"
-    if marker == "limit" or last > index and not is_combination:
-        return Choice(items[index - 1] if items[index - 1].role == "limit" else amount, items[last], flag="inexact")
+    if marker in _LIMITS or (last > index and not is_combination):
+        return Choice(previous if previous.role in _LIMITS else amount, items[last], flag="inexact")
     return choice._replace(last=items[last])
 
 
 def _is_something_else(items: list[Item], index: int, last: int, measure: Measure) -> bool:
     """Whether the amount's own neighbours show it to be a date, a count, a rate, a change or another name's value."""
-    amount, previous = items[index], item_at(items, index - 1)
-    following, next_but_one = item_at(items, last + 1), item_at(items, last + 2)
-    is_bare = amount.unit is None
-    if is_bare and amount.denominator and amount.denominator <= 31 and previous.text in ("on", "el"):
+    previous, following, next_but_one = item_at(items, index - 1), item_at(items, last + 1), item_at(items, last + 2)
+    is_bare = items[last].unit is None
+    if is_bare and previous.role == "lead" and (items[index].denominator or 0) not in (0, measure.maximum):
         return True
-    if following.role in ("arrow", "difference") and next_but_one.role != "origin":
+    if following.role in ("arrow", "difference", "comparison"):
         return True
-    if measure.kind == "dose":
-        if is_bare and "amount" in (following.role, next_but_one.role if following.text == "x" else ""):
-            return True
-    elif following.role == "per" and next_but_one.role == "link":
+    if measure.kind == "dose" and is_bare and (next_but_one if following.text == "x" else following).role == "amount":
         return True
-    owner = next_but_one if following.text in ("of", "de") else following
-    return (
-        previous.text in (",", ";")
-        and previous.role != "end"
-        and owner.role != "break"
-        and not is_linked(owner, measure)
-    )
+    if measure.kind != "dose" and following.role == "per" and next_but_one.role == "link":
+        return True
+    if previous.text == ";" and item_at(items, index - 2).role != "amount":
+        return True
+    owner = next_but_one if following.role == "lead" else following
+    is_owned = owner.role == "name" or (owner.role == "unknown" and not is_linked(owner, measure))
+    return is_owned and (previous.text in (",", ";") or (previous.role == "verb" and measure.kind == "dose"))
 
 
 def _is_value_line(items: list[Item], index: int) -> bool:
     """A value may stand alone on the line below its name. The 1 of "1. Speech" does not."""
-    amount = item_at(items, index + 1)
-    is_whole = amount.unit or amount.denominator or item_at(items, index + 2).text in ("\n", "")
-    return (
-        items[index].text == "\n"
-        and item_at(items, index - 1).text in (":", "")
-        and amount.role == "amount"
-        and bool(is_whole)
-    )
+    previous, amount, following = (item_at(items, index + step) for step in (-1, 1, 2))
+    is_whole = bool(amount.unit or amount.denominator) or following.text in ("\n", "")
+    return items[index].text == "\n" and previous.text in (":", "") and amount.role == "amount" and is_whole
 
 
-def _out_of_maximum(items: list[Item], measure: Measure) -> Choice | None:
-    """A denominator such as /48 says what a score is, whatever words stand before it. /4 and /10 say too little."""
+def _by_denominator(items: list[Item], measure: Measure) -> Choice | None:
+    """A denominator such as /48 says what a score is, whatever words stand before it. /4 may be part of a date."""
     for index, item in enumerate(takewhile(lambda item: item.role != "break", items)):
-        if measure.kind == "score" and item.denominator == measure.maximum > 31:
+        if measure.kind == "score" and _LAST_DAY < measure.maximum == item.denominator < math.inf:
             return None if item_at(items, index - 1).role in _MARKERS else convert(item, measure)
+    return None
+
+
+def _as_predicate(items: list[Item], measure: Measure) -> Choice | None:
+    """As in "FVC with a poor seal was 55%": the amount has the right unit, and no other subject can own its verb."""
+    copulas = 0
+    for index, item in enumerate(items):
+        copulas += item.role == "copula"
+        if item.role == "amount":
+            is_stated = item_at(items, index - 1).role in ("copula", "target") and item.unit and measure.kind != "dose"
+            return next(_choices(items[index:], measure), None) if is_stated else None
+        is_other_subject = item.role == "unknown" and not (item.text.isalpha() and item.is_lower_case)
+        if is_other_subject or copulas > 1 or item.role in ("break", "joiner", *_LIMITS) or item.text in ",;:":
+            return None
     return None

@@ -10,7 +10,9 @@ from ..output.merge import MENTIONS_KEY
 from ..text.plain import PlainText
 from ..text.words import words_of
 from ..vocabulary.pipe import VocabularyPipe
-from .choice import Choice, after_name, before_name, item_at, linked
+from .amounts import Choice
+from .choice import after_name, before_name, linked
+from .dates import date_after, date_before, first_date
 from .doses import per_administration
 from .measures import Measure, measures_of
 from .scanner import Item, Scanner
@@ -45,6 +47,7 @@ class _Note:
     def __init__(self, doc: Doc, spans: list[Span], scanner: Scanner) -> None:
         self._doc, self._plain, self._scanner = doc, PlainText(doc), scanner
         self._name_starts = sorted(self._plain.offsets(span)[0] for span in spans)
+        self._name_ends = {(span.label_, start): end for span in spans for start, end in [self._plain.offsets(span)]}
         self._used: set[int] = set()
 
     def read_after(self, span: Span, measure: Measure) -> bool:
@@ -54,8 +57,8 @@ class _Note:
         else:
             # Another engine's span may run on over the value.
             inside = (item for item in self._scan(start, end) if _is_unmistakable(item, measure))
-            items = self._following(next((item.start for item in inside), end))
-        choice = _first_date(items, measure) if measure.kind == "date" else after_name(items, measure)
+            items = self._following(next((item.start for item in inside), self._after_synonym(span.label_, end)))
+        choice = first_date(linked(items, measure)) if measure.kind == "date" else after_name(items, measure)
         if choice and measure.kind == "dose":
             choice = per_administration(choice, items, measure)
         if choice and any(item.role == "doubt" for item in takewhile(lambda item: item.role != "break", items)):
@@ -66,9 +69,16 @@ class _Note:
 
     def read_before(self, span: Span, measure: Measure) -> None:
         start, end = self._plain.offsets(span)
-        choice = before_name(self._preceding(start), measure) if measure.kind != "date" else None
+        items = self._preceding(start)
+        choice = before_name(items, measure) if measure.kind != "date" else None
         if choice and choice.first.start not in self._used:
+            if measure.kind == "dose":
+                choice = per_administration(choice, items, measure)
             self._record(span, measure, choice, end)
+
+    def _after_synonym(self, label: str, end: int) -> int:
+        """Both names in "Rilutek (riluzole) 50 mg" have the value."""
+        return self._name_ends.get((label, end + 2), end) if self._plain.text[end : end + 2] == " (" else end
 
     def _scan(self, start: int, end: int) -> list[Item]:
         return self._scanner.scan(self._plain.text, start, end)
@@ -77,7 +87,7 @@ class _Note:
         """The items up to the name of the next measure."""
         index = bisect_left(self._name_starts, start)
         if index < len(self._name_starts) and (name := self._name_starts[index]) < start + REACH:
-            return [*self._scan(start, name), Item("name", "name", name, name)]
+            return [*self._scan(start, name), Item("name", "<name>", name, name)]
         return self._scan(start, self._word_end(start + REACH))
 
     def _word_end(self, offset: int) -> int:
@@ -99,41 +109,13 @@ class _Note:
             reading = Reading(unit=measure.unit, value_date=choice.first.iso, value_text=text)
         else:
             after = linked(self._following(choice.last.end), measure)
-            date = _date_after(after) or _date_before(self._preceding(choice.first.start), name_end)
+            date = date_after(after) or date_before(self._preceding(choice.first.start), name_end)
             reading = Reading(choice.number, measure.unit, date, text)
         set_reading(span, reading)
 
 
 def _is_unmistakable(item: Item, measure: Measure) -> bool:
     """The 12 of "vitamin B 12" is part of the name."""
-    return (
-        bool(item.iso)
-        if measure.kind == "date"
-        else item.role == "amount" and bool(item.denominator or item.unit in measure.factors)
-    )
-
-
-def _first_date(items: list[Item], measure: Measure) -> Choice | None:
-    date = next((item for item in linked(items, measure) if item.iso is not None), None)
-    return date and Choice(date, date, flag=None if date.iso else "out_of_range")
-
-
-def _date_after(items: list[Item]) -> str | None:
-    """As in "38/48 on 3/4/2021", but not "38, down from 3/4/2021" or "38; 3/4/2021: 41"."""
-    for index, item in enumerate(items):
-        if item.role == "date":
-            return None if item_at(items, index + 1).text == ":" else item.iso or None
-        if item.text in ",;|" or item.role in ("change", "origin", "limit") or item.role == "amount" and not item.unit:
-            return None
-    return None
-
-
-def _date_before(items: list[Item], name_end: int) -> str | None:
-    """A date between the name and the value, or one that heads the value or its sentence."""
-    for index, item in reversed(list(enumerate(items))):
-        if item.role == "date":
-            heads = ":" in (item_at(items, index + 1).text, item_at(items, index + 2).text)
-            opens = all(each.role in ("lead", "link") for each in items[:index])
-            is_between = item.start >= name_end and all(each.role != "origin" for each in items[:index][-3:])
-            return item.iso or None if heads or opens or is_between else None
-    return None
+    if measure.kind == "date":
+        return bool(item.iso)
+    return item.role == "amount" and (item.denominator is not None or item.unit in measure.factors)

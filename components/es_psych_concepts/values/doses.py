@@ -1,8 +1,9 @@
 """From the strength that follows a drug's name to the amount that is taken each time."""
 
-from .choice import Choice, after_name, convert, item_at, linked, with_number
+from .amounts import Choice, convert, with_number
+from .choice import after_name, linked
 from .measures import Measure, unit_named
-from .scanner import Item
+from .scanner import Item, item_at
 
 # More tablets than this are a supply, not a dose.
 _MOST_TABLETS = 8

@@ -95,4 +95,6 @@ def _measure(concept: Concept, cells: dict[str, str]) -> Measure:
 def _rows(text: str) -> list[dict[str, str]]:
     lines = [line for line in text.splitlines() if line.strip()]
     header, *rows = list(csv.reader(lines, delimiter="\t")) or [[]]
+    if any("".join(row[len(header) :]).strip() for row in rows):
+        raise UserError("values.tsv: a row has more cells than the first line has column names.")
     return [{name.strip().lower(): cell.strip() for name, cell in zip(header, row, strict=False)} for row in rows]

@@ -29,6 +29,11 @@ class Item(NamedTuple):
     unit: str | None = None
     # None for a date without a year, and "" for one that no calendar has.
     iso: str | None = None
+    is_lower_case: bool = True
+
+
+def item_at(items: list[Item], index: int) -> Item:
+    return items[index] if 0 <= index < len(items) else Item("end", "", 0, 0)
 
 
 class Scanner:
@@ -41,6 +46,7 @@ class Scanner:
         self._roles = {word.replace("_", " "): role for role, words in data["roles"].items() for word in words.split()}
         self._roles["\n"] = "break"
         self._counted = {word: kind for kind, words in data["counted"].items() for word in words.split()}
+        self._roles |= {word: "lead" if kind == "tablet" else "link" for word, kind in self._counted.items()}
         units = _any_of([*known_units(), *further_units])
         counted = rf"{units}|{_any_of(self._counted)}"
         month, of = rf"(?P<name>{_any_of(self._months)})\.?", rf"(?:,? (?:{data['of']}) |,? |[-/])"
@@ -69,7 +75,7 @@ class Scanner:
 
     def _read(self, match: "regex.Match[str]") -> Item:
         word = match[0].lower()
-        item = Item(self._roles.get(word, "link" if word in self._counted else "unknown"), word, *match.span())
+        item = Item(self._roles.get(word, "unknown"), word, *match.span(), is_lower_case=word == match[0])
         if match["date"]:
             return item._replace(role="date", iso=self._iso(match))
         unit = (match["unit"] or match["glued"] or "").lower()

@@ -1,0 +1,120 @@
+import json
+from pathlib import Path
+from typing import Any
+
+import click
+
+from ..errors import UserError
+from ..gold import read_gold
+from ..pipelines import DEFAULT_PIPELINE, vocabulary_of
+from ..runs.spec import PipelineSpec
+from ._llm import llm_options_except
+from ._options import Command, claim_file, overwrite_option
+from ._scoring import EXISTING, out_folder_option, scoring_options
+
+
+@click.group()
+def command() -> None:
+    """Fit the regex + TF-IDF labeler, and compare its methods."""
+
+
+def _pipeline_options(function: Command) -> Command:
+    pipeline = click.option("--pipeline", default=DEFAULT_PIPELINE, metavar="NAME_OR_PATH", help="One with a labeler.")
+    vocabulary = click.option("--vocabulary", metavar="PATH", help="Your own words: a spreadsheet or a folder.")
+    return pipeline(vocabulary(function))
+
+
+def _echo(name: str, figure: object) -> None:
+    click.echo(f"{name}: {figure}".replace("–", "-"))
+
+
+@command.command()
+@click.argument("gold", type=EXISTING)
+@click.option(
+    "--out",
+    required=True,
+    type=click.Path(path_type=Path),
+    help="A folder for the refitted pipeline, or the labeler.json of a vocabulary's folder.",
+)
+@_pipeline_options
+@overwrite_option
+def fit(gold: Path, out: Path, pipeline: str, vocabulary: str | None, overwrite: bool) -> None:
+    """Choose each label's TF-IDF threshold on GOLD, by five-fold cross-validation."""
+    from ..evaluation.scoring import score
+    from ..labeler.fitting import TASK, cross_validate, labeler_of
+    from ..labeler.methods import FORM_NAMES
+
+    claim_file(out, overwrite, gold)
+    nlp = PipelineSpec(pipeline, vocabulary).open()
+    notes = read_gold(gold, vocabulary_of(nlp))
+    fitted = cross_validate(nlp, notes)
+    for form, predicted in fitted.held_out.items():
+        overall = score(notes, predicted, vocabulary_of(nlp)).tasks[TASK].overall
+        _echo(f"{FORM_NAMES[form]}, micro F1 on held-out folds", overall["micro_f1"])
+    if out.suffix.lower() == ".json":
+        out.write_text(fitted.fit.to_json(), encoding="utf-8", newline="\n")
+    else:
+        labeler_of(nlp).use_fit(fitted.fit)
+        nlp.to_disk(out)
+    click.echo(f"Saved {out}")
+
+
+@command.command()
+@click.argument("dev", type=EXISTING)
+@click.argument("test", type=EXISTING)
+@out_folder_option
+@_pipeline_options
+@scoring_options
+@llm_options_except("task", "asks", "examples", "only")
+def compare(
+    dev: Path, test: Path, out: Path, pipeline: str, vocabulary: str | None, llm_config: dict[str, Any], **scoring: Any
+) -> None:
+    """Compare regex, TF-IDF, a language model if one is named, and routing by category.
+
+    Thresholds and routes are chosen on DEV, and measured on TEST. A note has a label if it mentions it at all.
+    """
+    from ..evaluation.comparison import differences
+    from ..evaluation.predictions import predict
+    from ..evaluation.reports import write_comparison
+    from ..evaluation.scoring import score
+    from ..labeler import methods
+    from ..labeler.fitting import TASK
+    from ..tables import write_table
+    from ..values.scoring import score_values
+
+    nlp = PipelineSpec(pipeline, vocabulary).open()
+    concepts = vocabulary_of(nlp)
+    gold = {"dev": read_gold(dev, concepts), "test": read_gold(test, concepts)}
+    if shared := {note.id for note in gold["dev"]} & {note.id for note in gold["test"]}:
+        raise UserError(f"The note {min(shared)} is in both DEV and TEST. Part them with: psych-concepts gold split")
+    presence = {"task": "presence", "asks": TASK, "only": True}
+    llm = PipelineSpec(pipeline, vocabulary, llm_config | presence).open() if llm_config else None
+    out.mkdir(parents=True, exist_ok=True)
+
+    predicted = dict(zip(gold, methods.labeler_methods(nlp, gold["dev"], gold["test"]), strict=True))
+    for part in gold if llm else ():
+        predicted[part][methods.LLM] = predict(llm, gold[part])
+    routes = methods.choose_routes(gold["dev"], predicted["dev"], concepts)
+    for each in predicted.values():
+        each[methods.ROUTED] = methods.routed(each, routes, concepts)
+    results = {
+        part: {method: score(gold[part], found, concepts, **scoring) for method, found in predicted[part].items()}
+        for part in gold
+    }
+    write_comparison(results, TASK, differences(results, TASK), [], out)
+    rows = [
+        [part, category, method, int(routes[category] == method), scores.support, *scores["micro_f1"]]
+        for part, runs in results.items()
+        for method, run in runs.items()
+        for category, scores in run.tasks[TASK].categories.items()
+    ]
+    columns = ["test_set", "category", "method", "routed_to", "gold", "micro_f1", "micro_f1_low", "micro_f1_high"]
+    write_table(out / "categories.csv", columns, rows)
+    for method, run in results["test"].items():
+        _echo(f"{method}, micro F1 on TEST ({len(run.failed_ids)} failed)", run.tasks[TASK].overall["micro_f1"])
+    if any(span.value is not None for note in gold["test"] for span in note.spans):
+        values = score_values(nlp, gold["test"], scoring["resamples"], scoring["seed"])
+        (out / "values.json").write_text(json.dumps({"format": 1, **values.to_dict()}, indent=1), encoding="utf-8")
+        _echo("Gold values read exactly", values["recall"])
+        _echo("Reported values that are right", values["precision"])
+    click.echo(f"Open {out / 'comparison.html'}")
