@@ -1,4 +1,4 @@
-"""An engine that finds CIE-10 codes and labels them with their group."""
+"""Add CIE-10 codes to the mentions, labelled with their group."""
 
 import re
 from functools import cached_property
@@ -6,11 +6,11 @@ from functools import cached_property
 from spacy.tokens import Doc
 
 from ..errors import UserError
+from ..output.merge import MENTIONS_KEY
 from ..vocabulary.folder import logical_lines
 from ..vocabulary.pipe import VocabularyPipe
 from .clues import data_file
 
-CODES_KEY = "codes"
 CODE_RULE = "cie10"
 # F41.1, F411 and F41 are codes. After a blank only "F 41.1" is, since "F 41" and "F41a" give a woman's age.
 _CODE = re.compile(
@@ -38,5 +38,5 @@ class CodeMatcher(VocabularyPipe):
             code = "".join(match.groups("")).lower()
             if group := next((group for beginning, group in self._groups if beginning.match(code)), None):
                 spans.append(doc.char_span(*match.span(), group, alignment_mode="expand", span_id=CODE_RULE))
-        doc.spans[CODES_KEY] = spans
+        doc.spans[MENTIONS_KEY] = [*doc.spans.get(MENTIONS_KEY, ()), *spans]
         return doc

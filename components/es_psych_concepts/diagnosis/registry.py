@@ -1,10 +1,13 @@
-"""Registers the diagnosis components with spaCy."""
+"""Registers the diagnosis components with spaCy, and the task with spacy-llm."""
 
 from spacy.language import Language
 
+from ..llm.registry import llm_tasks
+from .classifier.component import DiagnosisClassifier
 from .codes import CodeMatcher
 from .demographics import Demographics
 from .stated import StatedDiagnosis
+from .task import DiagnosisTask
 
 _VOCABULARY = {"vocabulary": "diagnosis"}
 
@@ -19,8 +22,14 @@ def make_demographics(nlp: Language, name: str, vocabulary: str) -> Demographics
     return Demographics(name, vocabulary)
 
 
-@Language.factory(
-    "psych_diagnosis", default_config={**_VOCABULARY, "quoted_by": None}, assigns=["doc.spans", "doc._.diagnosis"]
-)
-def make_stated_diagnosis(nlp: Language, name: str, vocabulary: str, quoted_by: str | None) -> StatedDiagnosis:
-    return StatedDiagnosis(name, vocabulary, quoted_by)
+@Language.factory("psych_diagnosis", default_config=_VOCABULARY, assigns=["doc.spans", "doc._.diagnosis"])
+def make_stated_diagnosis(nlp: Language, name: str, vocabulary: str) -> StatedDiagnosis:
+    return StatedDiagnosis(name, vocabulary)
+
+
+@Language.factory("psych_diagnosis_classifier", default_config=_VOCABULARY, assigns=["doc.cats"])
+def make_classifier(nlp: Language, name: str, vocabulary: str) -> DiagnosisClassifier:
+    return DiagnosisClassifier(name, vocabulary)
+
+
+llm_tasks.register("es_psych_concepts.Diagnosis.v1", func=DiagnosisTask)

@@ -5,6 +5,7 @@ from functools import cached_property
 
 from spacy.tokens import Doc, Span
 
+from ..llm.tasks.base import SPANS_KEY as LLM_KEY
 from ..output.merge import MENTIONS_KEY
 from ..status.flags import set_status
 from ..vocabulary.pipe import VocabularyPipe
@@ -20,15 +21,11 @@ Doc.set_extension("diagnosis", default=None, force=True)
 class StatedDiagnosis(VocabularyPipe):
     """Narrows `doc.spans["sc"]` to the main diagnosis, and sets `doc._.diagnosis` to its group.
 
-    `doc.spans["diagnoses"]` keeps every diagnosis that the note names, with its status. With `quoted_by`, the main
-    diagnosis is the one that this span group holds, and the vocabulary only gives it its group.
+    `doc.spans["diagnoses"]` keeps every diagnosis that the note names, with its status. If a language model was
+    asked, the main diagnosis is the one that it quoted, and the vocabulary only gives it its group.
     """
 
     note_columns = {"diagnosis": str}
-
-    def __init__(self, name: str, vocabulary: str, quoted_by: str | None) -> None:
-        super().__init__(name, vocabulary)
-        self.quoted_by = quoted_by
 
     @cached_property
     def _clues(self) -> Clues:
@@ -40,7 +37,7 @@ class StatedDiagnosis(VocabularyPipe):
 
     def __call__(self, doc: Doc) -> Doc:
         names = weigh(doc, list(doc.spans[MENTIONS_KEY]), self._clues.find(doc), self._weights)
-        main = _grouped(doc, self.quoted_by, names) if self.quoted_by else _heaviest(names)
+        main = _quoted(doc, names) if LLM_KEY in doc.spans else _heaviest(names)
         doc.spans[NAMES_KEY] = [name.span for name in names if name.weight > 0 or not name.is_vague]
         doc.spans[MENTIONS_KEY] = [] if main is None else [main]
         doc.set_ents(list(doc.spans[MENTIONS_KEY]))
@@ -60,10 +57,10 @@ def _heaviest(names: list[Name]) -> Span | None:
     return max(stated, key=rank).span if stated else None
 
 
-def _grouped(doc: Doc, key: str, names: list[Name]) -> Span | None:
-    for quote in doc.spans.get(key, ()):
+def _quoted(doc: Doc, names: list[Name]) -> Span | None:
+    for quote in doc.spans[LLM_KEY]:
         inside = (name.span.label_ for name in names if name.span.start < quote.end and quote.start < name.span.end)
-        span = Span(doc, quote.start, quote.end, next(inside, OTHER), span_id=key)
+        span = Span(doc, quote.start, quote.end, next(inside, OTHER), span_id=LLM_KEY)
         set_status(span, ())
         return span
     return None

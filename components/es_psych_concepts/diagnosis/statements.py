@@ -72,7 +72,10 @@ def weigh(doc: Doc, spans: list[Span], clues: list[Clue], weights: dict[str, int
     """The spans that no other overrules, in the order of the text, each with the statement that presents it."""
     words = words_of(doc)
     names = _without_overlaps(
-        [Name(span, words.position(span.start), words.position(span.end), weights.get(span.id_, _NAME)) for span in spans]
+        [
+            Name(span, words.position(span.start), words.position(span.end), weights.get(span.id_, _NAME))
+            for span in spans
+        ]
     )
     starts = [name.start for name in names]
     for statement in sorted(_statements(doc, words, clues), key=lambda statement: statement.weight):

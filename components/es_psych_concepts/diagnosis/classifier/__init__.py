@@ -1,0 +1,13 @@
+"""Train and compare classifiers of diagnoses, and run the winner.
+
+    dataset -> splits -> comparison (learners, encoder) -> report, and stored -> component
+
+spaCy imports `component` on every load, so that module imports no heavy library.
+"""
+
+EXTRA = "classifier"
+# The simplest first, since the first wins a tie.
+MODELS = ("svc", "decision-tree", "random-forest", "xgboost")
+ENCODER = "encoder"
+DEFAULT_ENCODER = "distilbert/distilbert-base-multilingual-cased"
+MIN_LENGTH = 600

@@ -1,0 +1,163 @@
+"""From a source of notes to labelled examples, with a count of every row that is left out."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import NamedTuple
+
+from spacy.language import Language
+from spacy.tokens import Doc
+from tqdm import tqdm
+
+from ...errors import UserError
+from ...gold import GoldNote, read_gold
+from ...pipelines import vocabulary_of
+from ...readers import Note, NoteReader, annotate
+from ...readers.names import key
+from ...text.words import fold
+from ...vocabulary import Vocabulary
+from . import MIN_LENGTH
+from .masking import masked
+from .terms import Terms
+
+MAX_ROWS = 200_000
+REST = "rest"
+FAILED = "could not be read"
+_NO_LABEL = frozenset(["", "na", "n/a", "#n/a", "#n/d", "nan", "null", "-", "."])
+
+
+class Text(NamedTuple):
+    """One note as an encoder reads it, and as TF-IDF does."""
+
+    plain: str
+    terms: str
+
+
+@dataclass(frozen=True)
+class Example:
+    note_id: str
+    patient_id: str
+    label: str
+    masked: Text
+    unmasked: Text
+    age: int | None
+    sex: str | None
+
+
+@dataclass(frozen=True)
+class Selection:
+    """Where the labels come from, and which notes take part. One class alone is set against all the others."""
+
+    label_column: str | None = None
+    reviewed: Path | None = None
+    classes: Sequence[str] = ()
+    min_length: int = MIN_LENGTH
+
+
+@dataclass
+class Dataset:
+    selection: Selection
+    rows: int
+    examples: list[Example] = field(default_factory=list)
+    left_out: Counter[str] = field(default_factory=Counter)
+    # How many notes have a reviewer's label.
+    reviewed: int = 0
+
+    @property
+    def classes(self) -> list[str]:
+        return sorted({example.label for example in self.examples})
+
+
+def read_dataset(reader: NoteReader, nlp: Language, selection: Selection, warn: Callable[[str], None]) -> Dataset:
+    if len(reader) > MAX_ROWS:
+        raise UserError(f"A classifier is trained on {MAX_ROWS:,} rows at most. Give it a sample of patients.")
+    vocabulary, dataset = vocabulary_of(nlp), Dataset(selection, len(reader))
+    reviewed = {note.id: note for note in read_gold(selection.reviewed, vocabulary)} if selection.reviewed else {}
+    terms = Terms(vocabulary)
+    for note, doc in annotate(nlp, _long_enough(reader, dataset, warn)):
+        gold = reviewed.get(note.id)
+        labels = _labels(note, doc, gold, selection.label_column, vocabulary)
+        dataset.reviewed += gold is not None
+        if len(labels) != 1:
+            dataset.left_out["several reviewed diagnoses" if labels else "no label"] += 1
+            continue
+        hidden = masked(doc, [(span.start, span.end) for span in gold.spans] if gold else ())
+        texts = (Text(text, terms(text)) for text in (hidden, note.text))
+        dataset.examples.append(Example(note.id, note.patient_id, labels.pop(), *texts, doc._.age, doc._.sex))
+    if reviewed and not dataset.reviewed:
+        raise UserError(f"No note of {selection.reviewed} is among the notes to train on. Were the ids read alike?")
+    _keep_classes(dataset)
+    _drop_copies(dataset)
+    return dataset
+
+
+def _long_enough(reader: NoteReader, dataset: Dataset, warn: Callable[[str], None]) -> Iterator[Note]:
+    minimum = dataset.selection.min_length
+    for note in tqdm(reader, desc="Reading", unit="note", disable=None, delay=2):
+        if not note.is_readable:
+            dataset.left_out[FAILED if note.failure else "skipped by the reader"] += 1
+            warn(f"Left out {note.place}: {note.failure or note.skipped}.")
+        elif len(note.text.strip()) < minimum:
+            dataset.left_out[f"under {minimum} characters"] += 1
+        else:
+            yield note
+
+
+def _labels(note: Note, doc: Doc, gold: GoldNote | None, column: str | None, vocabulary: Vocabulary) -> set[str]:
+    if column:
+        label = " ".join(_cell(note, column).split())
+        return set() if label.lower() in _NO_LABEL else {label}
+    if gold is None:
+        return {doc._.diagnosis} - {None}
+    if gold.text != note.text:
+        raise UserError(f"The reviewed note {note.id} has another text than the note with that id in the input.")
+    return gold.concepts(vocabulary, "affirmed")
+
+
+def _cell(note: Note, column: str) -> str:
+    names = [column] if column in note.columns else [name for name in note.columns if key(name) == key(column)]
+    if len(names) != 1:
+        raise UserError(
+            f"--label-column: the input has no one column '{column}' beside its text. "
+            "If that column was taken for text, name the text with --text-column."
+        )
+    return note.columns[names[0]]
+
+
+def _keep_classes(dataset: Dataset) -> None:
+    """Labels that differ only in case or accents are one class, under the commonest spelling."""
+    spellings = Counter(example.label for example in dataset.examples)
+    names = {fold(label): label for label, _ in reversed(spellings.most_common())}
+    wanted = {fold(name).strip(): name for name in dataset.selection.classes}
+    if missing := [name for folded, name in wanted.items() if folded not in names]:
+        raise UserError(f"No note has the label '{missing[0]}'. {describe(dataset)}")
+    if len(wanted) == 1:
+        rest = f"not {REST}" if REST in wanted else REST
+        names = {folded: name if folded in wanted else rest for folded, name in names.items()}
+    elif wanted:
+        names = {folded: names[folded] for folded in wanted}
+    kept = [replace(each, label=names[fold(each.label)]) for each in dataset.examples if fold(each.label) in names]
+    _keep(dataset, kept, "another label")
+
+
+def _drop_copies(dataset: Dataset) -> None:
+    """A copy of a training note among the test notes would flatter the result."""
+    firsts: dict[str, Example] = {}
+    for example in dataset.examples:
+        firsts.setdefault(" ".join(example.unmasked.plain.split()), example)
+    _keep(dataset, list(firsts.values()), "copy of an earlier note")
+
+
+def _keep(dataset: Dataset, examples: list[Example], reason: str) -> None:
+    dataset.left_out += Counter({reason: len(dataset.examples) - len(examples)})
+    dataset.examples = examples
+
+
+def describe(dataset: Dataset) -> str:
+    """The notes of each class and those left out, for a message. A long label may be free text, and is not shown."""
+    counts = Counter(example.label for example in dataset.examples)
+    classes = [f"{label if len(label) <= 40 else '(a long text)'} {count:,}" for label, count in counts.most_common(15)]
+    more = f" and {len(counts) - len(classes):,} more labels" if len(counts) > len(classes) else ""
+    left_out = [f"{reason} {count:,}" for reason, count in dataset.left_out.items()]
+    return f"Notes: {', '.join(classes) or 'none'}{more}. Left out: {', '.join(left_out) or 'none'}."
