@@ -6,7 +6,7 @@ from spacy.util import registry
 
 from .huggingface import HuggingFaceModel
 from .server import ServerModel
-from .tasks.extract import ExtractTask
+from .tasks.extract import ExtractClassifyTask, ExtractTask
 from .tasks.free_text import FreeTextTask
 from .tasks.joint import JointTask
 from .tasks.presence import PresenceTask
@@ -23,6 +23,7 @@ TASKS = {
     "free-text": ("es_psych_concepts.FreeText.v1", FreeTextTask),
     "verify": ("es_psych_concepts.Verify.v1", VerifyTask),
     "extract": ("es_psych_concepts.Extract.v1", ExtractTask),
+    "extract-classify": ("es_psych_concepts.ExtractClassify.v1", ExtractClassifyTask),
 }
 
 for _name in ("llm_models", "llm_tasks"):

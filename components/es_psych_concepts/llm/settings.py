@@ -1,16 +1,16 @@
 """Point a loaded pipeline's `llm` component at another model or task."""
 
 import inspect
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from spacy.language import Language
 
 from ..errors import UserError
 from ..pipelines import vocabulary_of
-from ..vocabulary.pipe import VocabularyPipe
 from .model import Model
 from .registry import HUGGING_FACE, SERVER, TASKS, llm_models, llm_tasks
+from .tasks.base import Task
 
 COMPONENT = "llm"
 HUGGING_FACE_PREFIX = "hf:"
@@ -42,10 +42,20 @@ class LlmSettings:
         """With any setting, switch the `llm` component on, or add one. Then check it, so that no run starts in vain."""
         if self:
             self._replace_component(nlp)
-        for _, pipe in nlp.pipeline:
-            if isinstance(model := getattr(pipe, "_model", None), Model):
-                model.check()
-                getattr(getattr(pipe, "task", None), "check", lambda: None)()
+        if COMPONENT in nlp.pipe_names:
+            for part in (model_of(nlp), _task_of(nlp)):
+                if isinstance(part, Model | Task):
+                    part.check()
+
+    def without_unused(self) -> "LlmSettings":
+        """For a comparison, where an option may be meant for only some of the models and tasks."""
+        settings = self
+        if (self.model or "").startswith(HUGGING_FACE_PREFIX):
+            settings = replace(settings, url=None, allow_host=None, timeout=None)
+        else:
+            settings = replace(settings, dtype=None)
+        takes = inspect.signature(TASKS[self.task or "joint"][1]).parameters
+        return replace(settings, **{name: None for name in ("asks", "examples") if name not in takes})
 
     def open_model(self) -> Model:
         """The model alone, for prompts that are not about a Doc."""
@@ -61,10 +71,10 @@ class LlmSettings:
         config = {"model": self._model_config(old.get("model", {})), "task": self._task_config(old.get("task", {}))}
         if old:
             nlp.enable_pipe(COMPONENT)
-            pipe = nlp.replace_pipe(COMPONENT, "llm", config=config)
+            nlp.replace_pipe(COMPONENT, "llm", config=config)
         else:
-            pipe = nlp.add_pipe("llm", COMPONENT, before=_merge_step(nlp), config=config)
-        if isinstance(task := getattr(pipe, "task", None), VocabularyPipe):
+            nlp.add_pipe("llm", COMPONENT, before=_merge_step(nlp), config=config)
+        if isinstance(task := _task_of(nlp), Task):
             task.vocabulary = vocabulary
         if self.only:
             nlp.get_pipe(_merge_step(nlp)).engines = [COMPONENT]  # type: ignore[attr-defined]
@@ -91,6 +101,15 @@ class LlmSettings:
         given = {"prompt": self.prompt, "max_tokens": self.max_tokens, "asks": self.asks, "examples": self.examples}
         kept = {"vocabulary": old["vocabulary"]} if "vocabulary" in old else {}
         return kept | _block(llm_tasks, "@llm_tasks", function, old, given)
+
+
+def model_of(nlp: Language) -> Model:
+    """spacy-llm's component has no public name for it."""
+    return nlp.get_pipe(COMPONENT)._model  # type: ignore[attr-defined]
+
+
+def _task_of(nlp: Language) -> object:
+    return nlp.get_pipe(COMPONENT).task  # type: ignore[attr-defined]
 
 
 def _block(registry: Any, key: str, function: str, old: dict[str, Any], given: dict[str, Any]) -> dict[str, Any]:

@@ -15,6 +15,7 @@ from ..prompts import fill, load_prompt
 from ..questions import Question, Replies, Reply
 
 SPANS_KEY = "llm"
+_MAX_TOKENS_ASIDE = 60
 
 
 class Task(VocabularyPipe, ABC):
@@ -95,3 +96,10 @@ def span_at(doc: Doc, start: int, end: int, label: str) -> Span:
     span = doc.char_span(start, end, label=label, span_id=SPANS_KEY, alignment_mode="expand")
     assert span is not None
     return span
+
+
+def passage_around(span: Span) -> dict[str, int]:
+    """A Question's `start` and `end` for the span's sentences, or for the near part of one that runs on."""
+    first = max(span[0].sent.start, span.start - _MAX_TOKENS_ASIDE)
+    passage = span.doc[first : min(span[-1].sent.end, span.end + _MAX_TOKENS_ASIDE)]
+    return {"start": passage.start_char, "end": passage.end_char}

@@ -1,6 +1,8 @@
-"""Extract, then classify: the model quotes what bears on a concept, then judges that passage alone."""
+"""Extraction: the model quotes what bears on a concept. A reviewer, or the model again, then judges that alone."""
 
 from collections import Counter
+from collections.abc import Iterator
+from dataclasses import replace
 from functools import cached_property, partial
 
 from jinja2 import Template
@@ -11,20 +13,29 @@ from ..prompts import fill, load_prompt
 from ..questions import Question, Reply
 from ..quotes import Quotes
 from ..reading import read_yes_no, says_none
-from .base import SPANS_KEY, Task, span_at
+from .base import SPANS_KEY, Task, passage_around, span_at
 from .yes_no import ZeroShotTask
-
-PASSAGES_KEY = "passages"
 
 
 class ExtractTask(Task):
-    """A passage is the sentences around a quote, since "his brother has" is seldom quoted.
-
-    All passages go to `doc.spans["passages"]`, for review. A quote whose passage is judged "yes" is a mention.
-    """
+    """Every quote is a mention, for `review export --passages` to put before a person."""
 
     kind = "extract"
     default_max_tokens = 64
+
+    def questions(self, doc: Doc) -> list[Question]:
+        note = doc.text
+        return [
+            self.question(note, {"concept": concept}, read=_read, may_be_cut=True, about=concept)
+            for concept in self.vocabulary.concepts.values()
+        ]
+
+    def annotate(self, doc: Doc, replies: list[Reply]) -> None:
+        doc.spans[SPANS_KEY] = _distinct([quote for reply in replies for quote in _quotes(doc, reply)])
+
+
+class ExtractClassifyTask(ExtractTask):
+    """A quote is a mention if the model says yes to its sentence, since "his brother has" is seldom quoted."""
 
     @cached_property
     def _classifier(self) -> Template:
@@ -32,27 +43,19 @@ class ExtractTask(Task):
         return load_prompt(ZeroShotTask.kind, self.prompt if self.prompt.isidentifier() else "basic", self.vocabulary)
 
     def questions(self, doc: Doc) -> list[Question]:
-        note, classify = doc.text, partial(self._classify, doc)
-        return [
-            self.question(note, {"concept": concept}, read=_read, may_be_cut=True, about=concept, follow_up=classify)
-            for concept in self.vocabulary.concepts.values()
-        ]
+        return [replace(question, follow_up=partial(self._classify, doc)) for question in super().questions(doc)]
 
     def _classify(self, doc: Doc, reply: Reply) -> list[Question]:
-        asked, questions = reply.question, []
-        prompt = partial(fill, self._classifier, concept=asked.about, asks="affirmed", examples=[])
-        for start, end in reply.value:
-            quote = span_at(doc, asked.start + start, asked.start + end, asked.about.id)
-            passage = _passage(quote)
-            place = {"start": passage.start_char, "end": passage.end_char, "prompt": prompt, "about": quote}
-            answer = {"read": read_yes_no, "read_as": ZeroShotTask.kind, "may_be_cut": True}
-            questions.append(self.question(asked.note, {}, **place, **answer))
-        return questions
+        prompt = partial(fill, self._classifier, concept=reply.question.about, asks="affirmed", examples=[])
+        settings = {"prompt": prompt, "read": read_yes_no, "read_as": ZeroShotTask.kind, "may_be_cut": True}
+        return [
+            self.question(reply.question.note, {}, about=quote, **passage_around(quote), **settings)
+            for quote in _quotes(doc, reply)
+        ]
 
     def annotate(self, doc: Doc, replies: list[Reply]) -> None:
-        verdicts = [reply for reply in replies if not reply.question.follow_up]
-        doc.spans[PASSAGES_KEY] = _distinct([_passage(reply.question.about) for reply in verdicts])
-        doc.spans[SPANS_KEY] = _distinct([reply.question.about for reply in verdicts if reply.value])
+        confirmed = [reply for reply in replies if not reply.question.follow_up and reply.value]
+        doc.spans[SPANS_KEY] = _distinct([reply.question.about for reply in confirmed])
 
 
 def _read(answer: str, text: str, counts: Counter[str]) -> list[tuple[int, int]]:
@@ -66,8 +69,9 @@ def _read(answer: str, text: str, counts: Counter[str]) -> list[tuple[int, int]]
     return sorted({place for places in found for place in places})
 
 
-def _passage(quote: Span) -> Span:
-    return Span(quote.doc, quote[0].sent.start, quote[-1].sent.end, label=quote.label_)
+def _quotes(doc: Doc, reply: Reply) -> Iterator[Span]:
+    offset = reply.question.start
+    return (span_at(doc, offset + start, offset + end, reply.question.about.id) for start, end in reply.value)
 
 
 def _distinct(spans: list[Span]) -> list[Span]:

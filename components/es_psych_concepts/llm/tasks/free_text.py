@@ -75,7 +75,7 @@ class FreeTextTask(LabellingTask):
         return [], None
 
     def _json_items(self, value: Any, headings: tuple[str, ...]) -> Iterator[list[str]]:
-        """The fields of each item: of a record such as {"concept": ..., "negated": true}, or of a value and its keys."""
+        """The fields of each record, such as {"concept": ..., "negated": true}, or of each value and its keys."""
         if len(headings) > _MAX_DEPTH:
             raise Failure("the answer was nested too deeply")
         if isinstance(value, list):

@@ -4,11 +4,10 @@ from spacy.tokens import Doc
 
 from ..questions import Question, Reply
 from ..reading import read_yes_no
-from .base import SPANS_KEY, Task
+from .base import SPANS_KEY, Task, passage_around
 
 RULES_KEY = "rules"
 REJECTED_KEY = "rejected"
-_MAX_CONTEXT_TOKENS = 40
 
 
 class VerifyTask(Task):
@@ -20,11 +19,8 @@ class VerifyTask(Task):
     def questions(self, doc: Doc) -> list[Question]:
         note, questions = doc.text, []
         for number, span in enumerate(doc.spans.get(RULES_KEY, ())):
-            sentence = span.sent
-            first = max(sentence.start, span.start - _MAX_CONTEXT_TOKENS)
-            context = doc[first : max(span.end, min(sentence.end, span.end + _MAX_CONTEXT_TOKENS))]
             variables = {"concept": self.vocabulary.concepts[span.label_], "quote": span.text}
-            place = {"start": context.start_char, "end": context.end_char}
+            place = passage_around(span)
             questions.append(self.question(note, variables, read=read_yes_no, may_be_cut=True, about=number, **place))
         return questions
 

@@ -1,0 +1,59 @@
+from pathlib import Path
+
+import click
+
+from ..errors import UserError
+from ._options import claim_file, overwrite_option
+from ._scoring import EXISTING
+
+_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+_NEW_FILE = click.Path(dir_okay=False, path_type=Path)
+
+
+@click.group()
+def command() -> None:
+    """Take phenotypes into genetic studies."""
+
+
+@command.command()
+@click.argument("phenotypes", type=EXISTING)
+@click.argument("carriers", type=_FILE)
+@click.option("--concept", "columns", multiple=True, metavar="C", help="Test this column only. Repeatable.")
+@click.option("--out", required=True, type=_NEW_FILE, help="A .csv or .xlsx file.")
+@overwrite_option
+def validate(phenotypes: Path, carriers: Path, columns: tuple[str, ...], out: Path, overwrite: bool) -> None:
+    """Test whether cases are more often carriers, for each way of classifying.
+
+    PHENOTYPES is a folder from `extract`, or a table of ids with a column of 1 and 0 for each way. CARRIERS has a row
+    for everyone who was sequenced, with an id and a column `carrier` of 1 or 0.
+    """
+    from ..genetics.enrichment import Enrichment, enrichment
+    from ..genetics.phenotypes import read_carriers, read_phenotypes
+    from ..tables import write_table
+    from ._printing import echo_table
+
+    claim_file(out, overwrite, phenotypes, carriers)
+    ways, sequenced = read_phenotypes(phenotypes, columns), read_carriers(carriers)
+    if all(phenotype.keys().isdisjoint(sequenced) for phenotype in ways.values()):
+        raise UserError(f"No id of {carriers} is in {phenotypes}.")
+    rows = [{"phenotype": name} | enrichment(phenotype, sequenced)._asdict() for name, phenotype in ways.items()]
+    write_table(out, ["phenotype", *Enrichment._fields], rows)
+    echo_table(rows)
+
+
+@command.command()
+@click.argument("phenotypes", type=EXISTING)
+@click.option(
+    "--concept", "columns", multiple=True, required=True, metavar="C", help="A concept or column. Repeatable."
+)
+@click.option("--fam", type=_FILE, help="Write the individuals of this .fam file, with their family ids.")
+@click.option("--out", required=True, type=_NEW_FILE, help="The file for PLINK's --pheno.")
+@overwrite_option
+def plink(phenotypes: Path, columns: tuple[str, ...], fam: Path | None, out: Path, overwrite: bool) -> None:
+    """Write a PLINK phenotype file from PHENOTYPES: a folder from `extract`, or a table of ids with 1 and 0."""
+    from ..genetics.phenotypes import read_phenotypes
+    from ..genetics.plink import read_families, write_phenotypes
+
+    claim_file(out, overwrite, phenotypes, fam)
+    count = write_phenotypes(read_phenotypes(phenotypes, columns), out, read_families(fam) if fam else None)
+    click.echo(f"Wrote {count:,} people to {out}: 2 is a case, 1 a control, -9 unknown.")
