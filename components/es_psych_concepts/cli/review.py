@@ -6,9 +6,11 @@ import click
 
 from ..errors import UserError
 from ..gold import GoldNote, read_gold, write_gold
+from ..pipelines import vocabulary_of
 from ..readers import NoteReader, Source
 from ..review.passages import reading_saved
 from ..runs.spec import PipelineSpec
+from ..tables import write_table
 from ..vocabulary import Vocabulary
 from ._options import claim_file, input_options, overwrite_option, pipeline_options
 from ._scoring import EXISTING, concept_options, out_folder_option, seed_option
@@ -107,6 +109,25 @@ def agree(first: Path, second: Path, out: Path, vocabulary: Vocabulary) -> None:
     for task, kappa in result.overall.items():
         click.echo(f"Cohen's kappa, {task}: {Estimate(kappa.value)}")
     click.echo(f"{disagreements:,} disagreements in {len(result.first):,} shared notes. Open {out / 'agreement.html'}")
+
+
+@command.command()
+@click.argument("gold", type=EXISTING)
+@click.option("--out", required=True, type=_NEW_FILE, help="A .xlsx or .csv file.")
+@overwrite_option
+@pipeline_options
+def suggest(gold: Path, out: Path, overwrite: bool, pipeline: PipelineSpec) -> None:
+    """Suggest phrases to add or switch off, as rows for a --vocabulary file, from the pipeline's errors on GOLD."""
+    from ..review import suggestions
+
+    claim_file(out, overwrite, gold, pipeline.vocabulary)
+    nlp = pipeline.open()
+    notes = read_gold(gold, vocabulary_of(nlp))
+    if not any(note.has_spans for note in notes):
+        raise UserError(f"{gold} has note-level labels only. Suggestions need the words of each mention.")
+    rows = suggestions.suggest(nlp, notes)
+    write_table(out, suggestions.Suggestion._fields, rows)
+    click.echo(f"{len(rows):,} rows in {out}. Delete those that you disagree with, then use it as --vocabulary.")
 
 
 def _echo_reading(notes: list[GoldNote], not_sent: int = 0) -> None:

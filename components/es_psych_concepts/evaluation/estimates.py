@@ -74,11 +74,11 @@ class Bootstrap:
 
 
 def estimate(draws: np.ndarray) -> Estimate:
-    """The percentile interval, over the resamples in which the figure is defined."""
+    """The percentile interval, over the resamples in which the figure is defined. None if they never vary."""
     value, resampled = draws[0], draws[1:][~np.isnan(draws[1:])]
     if np.isnan(value):
         return Estimate(None)
-    if not resampled.size:
+    if not resampled.size or np.allclose(resampled, value, rtol=0):
         return Estimate(float(value))
     low, high = np.quantile(resampled, [(1 - CONFIDENCE) / 2, (1 + CONFIDENCE) / 2])
     return Estimate(float(value), float(low), float(high))
@@ -117,15 +117,16 @@ class Detection:
 
     def figures_of(self, column: int) -> dict[str, Estimate]:
         precision, recall, f1 = (
-            _widened(estimate(draws[:, column]), patients[column], is_f1=draws is self.f1)
+            _bounded(draws[:, column], patients[column], is_f1=draws is self.f1)
             for draws, patients in zip((self.precision, self.recall, self.f1), self._patients, strict=True)
         )
         return {"precision": precision, "recall": recall, "f1": f1}
 
 
-def _widened(figure: Estimate, patients: int, is_f1: bool) -> Estimate:
+def _bounded(draws: np.ndarray, patients: int, is_f1: bool) -> Estimate:
     """Three right of three resamples to 1.00–1.00, so a figure of 0 or 1 gets the exact binomial interval instead."""
-    if figure.low is None or figure.value not in (0, 1):
+    figure = estimate(draws)
+    if len(draws) == 1 or figure.value not in (0, 1):
         return figure
     bounds = proportion_confint(figure.value * patients, patients, alpha=1 - CONFIDENCE, method="beta")
     # F1 is no proportion, but it is a function of one: the share of true positives among all three counts.

@@ -8,7 +8,7 @@ from io import BytesIO
 import matplotlib
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import LogLocator, NullFormatter, ScalarFormatter
+from matplotlib.ticker import LogLocator
 
 from .estimates import Estimate, Scores
 from .notes import MIN_SUPPORT
@@ -72,8 +72,6 @@ def frequency_plot(concepts: Mapping[str, Scores]) -> str:
         axes.scatter([scores.support for scores in shown], [scores["f1"].value for scores in shown], alpha=0.45)
         most = max([10, *(scores.support for scores in shown)])
         axes.set(xscale="log", xlim=(0.9, most * 1.2), ylim=_SHARE, xlabel="Gold notes with the concept", ylabel="F1")
-        axes.xaxis.set(
-            major_locator=LogLocator(subs=(1, 2, 5)), major_formatter=ScalarFormatter(), minor_formatter=NullFormatter()
-        )
+        axes.xaxis.set(major_locator=LogLocator(subs=(1, 2, 5)), major_formatter="{x:g}", minor_formatter="")
         axes.grid()
         return _image(axes)

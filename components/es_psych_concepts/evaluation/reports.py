@@ -45,14 +45,15 @@ def write_evaluation(evaluation: Evaluation, method: str, folder: Path) -> None:
     errors = list(mistakes(evaluation.gold, evaluation.predicted, evaluation.vocabulary))
     _write_mistakes(folder / "errors.csv", errors, "gold", "predicted")
 
+    tasks = {task: scores for task, scores in tasks.items() if any(scores.overall.counts.values())}
     by_category = {task: {name: s["micro_f1"] for name, s in tasks[task].categories.items()} for task in tasks}
     shared = {
         "run": evaluation,
         "method": method,
-        "tasks": {task: scores for task, scores in tasks.items() if any(scores.overall.counts.values())},
-        "category_plot": plots.interval_plot(by_category, "Micro F1"),
-        "precision_recall_plot": plots.precision_recall_plot,
-        "frequency_plot": plots.frequency_plot,
+        "tasks": tasks,
+        "category_plot": tasks and plots.interval_plot(by_category, "Micro F1"),
+        "precision_recall_plots": {task: plots.precision_recall_plot(tasks[task].concepts) for task in tasks},
+        "frequency_plots": {task: plots.frequency_plot(tasks[task].concepts) for task in tasks},
     }
     _write_page(folder / "report.html", "report.html", errors=_by_concept(errors), **shared)
     _write_page(folder / "report-for-sharing.html", "report.html", errors=None, **shared)

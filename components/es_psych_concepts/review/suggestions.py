@@ -1,0 +1,120 @@
+"""From a reviewer's corrections to rows for the user's vocabulary spreadsheet."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from spacy.language import Language
+from spacy.tokens import Doc, Span
+
+from ..evaluation.predictions import docs_of
+from ..evaluation.spans import pair_spans
+from ..gold import GoldNote, GoldSpan, prediction_of
+from ..output.merge import MENTIONS_KEY
+from ..pipelines import vocabulary_of
+from ..text.words import fold
+from ..vocabulary import Vocabulary
+
+MAX_WORDS = 10
+MIN_FALSE_TO_DISABLE = 2
+_NEIGHBOURS = 3
+
+
+class Suggestion(NamedTuple):
+    """The columns of the spreadsheet's Phrases sheet, then the mentions that the row would mend and would spoil."""
+
+    concept: str
+    phrase: str
+    kind: str
+    enabled: str
+    rule: str
+    mends: int
+    spoils: int
+
+
+class _Wording(NamedTuple):
+    concept: str
+    words: tuple[str, ...]
+    kind: str
+
+
+def suggest(nlp: Language, gold: Sequence[GoldNote]) -> list[Suggestion]:
+    """Add the words of missed mentions, switch off rules that are mostly wrong, and exclude other false mentions."""
+    vocabulary = vocabulary_of(nlp)
+    notes = [note for note in gold if note.has_spans]
+    reviewed = [(note, doc) for note, doc in zip(notes, docs_of(nlp, notes), strict=True) if not doc._.failures]
+    missed, false, right = [], defaultdict(list), Counter[str]()
+    for note, doc in reviewed:
+        found = prediction_of(doc)
+        mentions = {(span.start_char, span.end_char, span.label_): span for span in doc.spans[MENTIONS_KEY]}
+        for wanted, given in pair_spans(note, found, vocabulary):
+            if given:
+                span = mentions[given.start, given.end, given.label]
+                right[span.id_] += bool(wanted)
+                false[span.id_] += [] if wanted else [span]
+            elif wanted and not _covers(found, wanted, vocabulary):
+                missed.append(doc.char_span(wanted.start, wanted.end, wanted.label, alignment_mode="expand"))
+
+    rows, to_exclude = [], []
+    for phrase in (phrase for phrase in vocabulary.phrases if false.get(phrase.id)):
+        mends, spoils = len(false[phrase.id]), right[phrase.id]
+        if mends >= MIN_FALSE_TO_DISABLE and mends > spoils:
+            rows.append(Suggestion(phrase.concept, phrase.text, "mention", "no", phrase.id, mends, spoils))
+        else:
+            to_exclude += filter(None, map(_with_neighbours, false[phrase.id]))
+    wordings: dict[_Wording, list[Span]] = defaultdict(list)
+    for kind, spans in (("mention", missed), ("exclusion", to_exclude)):
+        for span in filter(None, spans):
+            words = tuple(fold(token.text) for token in span if not token.is_space)
+            # The notation cannot quote a quotation mark.
+            if 0 < len(words) <= MAX_WORDS and '"' not in words:
+                wordings[_Wording(span.label_, words, kind)].append(span)
+    spoiled = Counter(wording for note, doc in reviewed for wording in _spoiled(note, doc, wordings, vocabulary))
+    rows += [
+        Suggestion(wording.concept, _in_notation(spans[0]), wording.kind, "yes", "", len(spans), spoiled[wording])
+        for wording, spans in wordings.items()
+        if len(spans) > spoiled[wording]
+    ]
+    return sorted(rows, key=lambda row: (row.spoils - row.mends, row.concept, row.phrase))
+
+
+def _covers(note: GoldNote, place: GoldSpan, vocabulary: Vocabulary) -> bool:
+    return any(span.overlaps(place) and place.label in vocabulary.lineage(span.label) for span in note.spans)
+
+
+def _with_neighbours(span: Span) -> Span | None:
+    """The mention up to the next long word, or else from the one before: its own words are right elsewhere."""
+    doc = span.doc
+    for steps in (range(span.end, len(doc)), range(span.start - 1, -1, -1)):
+        for i in steps[:_NEIGHBOURS]:
+            if not doc[i].is_alpha:
+                break
+            if len(doc[i]) > 3:
+                return Span(doc, min(i, span.start), max(i + 1, span.end), span.label_)
+    return None
+
+
+def _spoiled(
+    note: GoldNote, doc: Doc, wordings: dict[_Wording, list[Span]], vocabulary: Vocabulary
+) -> Iterator[_Wording]:
+    """A wording for each place where, as a phrase, it would be false or, as an exclusion, cancel a true mention."""
+    by_first_word = defaultdict(list)
+    for wording in wordings:
+        if note.judged is None or wording.concept in note.judged:
+            by_first_word[wording.words[0]].append(wording)
+    tokens = [token for token in doc if not token.is_space]
+    folded = tuple(fold(token.text) for token in tokens)
+    for i, word in enumerate(folded):
+        for wording in by_first_word.get(word, ()):
+            if folded[i : i + len(wording.words)] == wording.words:
+                last = tokens[i + len(wording.words) - 1]
+                place = GoldSpan(tokens[i].idx, last.idx + len(last), wording.concept)
+                if _covers(note, place, vocabulary) == (wording.kind == "exclusion"):
+                    yield wording
+
+
+def _in_notation(span: Span) -> str:
+    """Marks are quoted, and so is an abbreviation, which then matches only in capitals."""
+    words = [token.text for token in span if not token.is_space]
+    is_abbreviation = len(words) == 1 and words[0].isupper() and len(words[0]) <= 4
+    return " ".join(word.lower() if word[0].isalnum() and not is_abbreviation else f'"{word}"' for word in words)

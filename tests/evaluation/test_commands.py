@@ -1,0 +1,129 @@
+import csv
+import json
+import shutil
+from dataclasses import replace
+
+import pytest
+from click.testing import CliRunner
+from playwright.sync_api import sync_playwright
+
+from es_psych_concepts.cli import main
+from es_psych_concepts.gold import write_gold
+
+SCRIPT = "<script>document.title = 'run'</script>"
+
+
+@pytest.fixture
+def notes(marked):
+    return marked(
+        f"Eufrasia {SCRIPT} tiene [insomnio](insomnia) y [desazón](anxiety).",
+        "Niega [ansiedad](anxiety negated). Lesión del nervio.",
+        "Con [ansiedad](anxiety).",
+    )
+
+
+@pytest.fixture
+def run(tmp_path, notes, words, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    write_gold(notes, tmp_path / "gold.jsonl")
+
+    def run(line, status=0):
+        result = CliRunner().invoke(main, [*line.split(), "--vocabulary", str(words)], catch_exceptions=False)
+        assert result.exit_code == status, result.output
+        return result.output
+
+    return run
+
+
+def table(path):
+    with path.open(encoding="utf-8", newline="") as file:
+        return list(csv.DictReader(file))
+
+
+def metrics(folder):
+    return json.loads((folder / "metrics.json").read_text(encoding="utf-8"))
+
+
+def test_evaluate_writes_figures_errors_and_a_page_to_share(run, tmp_path):
+    run("evaluate gold.jsonl --out out --resamples 50")
+    out = tmp_path / "out"
+    affirmed = metrics(out)["affirmed"]
+    assert [affirmed[name] for name in ("precision", "recall", "macro_f1")] == [0.75, 0.75, None]
+    assert affirmed["exact_match"] == pytest.approx(1 / 3)
+    errors = [(row["text"], row["gold"], row["predicted"]) for row in table(out / "errors.csv")]
+    assert errors == [("desazón", "affirmed", "absent"), ("nervio", "absent", "affirmed")]
+
+    content = {path.name: path.read_text(encoding="utf-8") for path in out.iterdir()}
+    assert {name for name, text in content.items() if "Eufrasia" in text} == {"report.html", "errors.csv"}
+    assert SCRIPT not in content["report.html"]
+    for name in ("report-for-sharing.html", "metrics.json"):
+        assert "nota-" not in content[name] and str(tmp_path) not in content[name]
+    assert "precision was 0.750" in content["report-for-sharing.html"]
+
+    run("evaluate gold.jsonl --out again --predictions out/predictions.jsonl --resamples 50")
+    assert metrics(tmp_path / "again")["affirmed"] == affirmed
+
+
+def test_the_tables_of_extract_can_be_scored(run, tmp_path):
+    run("extract gold.jsonl --out tables")
+    run("evaluate gold.jsonl --out out --predictions tables --resamples 0")
+    assert [metrics(tmp_path / "out")["spans"][count] for count in ("tp", "fp", "fn")] == [3, 1, 1]
+
+
+def test_a_run_in_which_every_note_failed_is_undefined_not_zero(run, tmp_path, notes):
+    write_gold([replace(notes[0], failed=True)], tmp_path / "failed.jsonl")
+    assert "3 failed" in run("evaluate gold.jsonl --out out --predictions failed.jsonl", status=1)
+    assert metrics(tmp_path / "out")["affirmed"]["recall"] is None
+    run("evaluate gold.jsonl --out out --predictions failed.jsonl --failed-as-negative --resamples 0", status=1)
+    assert metrics(tmp_path / "out")["affirmed"]["recall"] == 0
+
+
+def test_predictions_for_other_notes_are_refused(run, tmp_path, notes):
+    write_gold([replace(notes[2], id="nota-0")], tmp_path / "other.jsonl")
+    assert "made on another text" in run("evaluate gold.jsonl --out out --predictions other.jsonl", status=1)
+
+
+def test_compare_puts_methods_and_test_sets_in_one_table(run, tmp_path, notes):
+    write_gold(notes[2:], tmp_path / "second.jsonl")
+    methods = "--pipeline rules=psychiatry --predictions perfect=gold.jsonl"
+    run(f"compare gold.jsonl second.jsonl {methods} --reviewers gold.jsonl gold.jsonl --resamples 20 --out out")
+    rows = [
+        (r["test_set"], r["method"], r["micro_f1"], r["micro_f1_rank"]) for r in table(tmp_path / "out/comparison.csv")
+    ]
+    assert rows == [
+        ("gold", "rules", "0.75", "2"),
+        ("gold", "perfect", "1.0", "1"),
+        ("second", "rules", "1.0", "1"),
+        ("second", "perfect", "1.0", "1"),
+    ]
+    assert {row["against"] for row in table(tmp_path / "out/spearman.csv")} == {
+        "frequency",
+        "lexical variety",
+        "agreement",
+    }
+    assert "Eufrasia" not in (tmp_path / "out/comparison.html").read_text(encoding="utf-8")
+
+
+def test_agree_lists_what_to_settle(run, tmp_path, notes):
+    write_gold([*notes[:2], replace(notes[2], spans=())], tmp_path / "other.jsonl")
+    assert "1 disagreements in 3 shared notes" in run("review agree gold.jsonl other.jsonl --out out")
+    [row] = table(tmp_path / "out/disagreements.csv")
+    assert (row["note_id"], row["text"], row["first"], row["second"]) == ("nota-2", "ansiedad", "affirmed", "absent")
+
+
+@pytest.mark.real
+def test_the_report_works_in_a_browser_and_loads_nothing(run, tmp_path):
+    run("evaluate gold.jsonl --out out")
+    address, requests = (tmp_path / "out/report.html").as_uri(), []
+    with sync_playwright() as playwright:
+        page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
+        page.on("request", lambda request: requests.append(request.url))
+        page.goto(address)
+        assert page.title().startswith("Accuracy")
+        assert page.evaluate("document.images.length == 5 && [...document.images].every(image => image.naturalWidth)")
+        heading = page.locator("#concepts-affirmed").get_by_role("button", name="F1", exact=True)
+        for expected in (["0.5", "1.0", "1.0", "", "", ""], ["1.0", "1.0", "0.5", "", "", ""]):
+            heading.click()
+            cells = page.locator("#concepts-affirmed tbody td:nth-child(8)").all()
+            assert [cell.get_attribute("data-value") for cell in cells] == expected
+    assert requests == [address]

@@ -1,0 +1,30 @@
+from pathlib import Path
+
+from es_psych_concepts.evaluation.mistakes import mistakes
+from es_psych_concepts.evaluation.predictions import predict
+from es_psych_concepts.gold import read_gold
+from es_psych_concepts.pipelines import open_pipeline, use_vocabulary
+from es_psych_concepts.readers import read_table
+from es_psych_concepts.vocabulary.spreadsheet import read_spreadsheet
+
+GOLD = """\
+Tiene [depresión](depressed_mood). Tuvo una depresión respiratoria.
+Lesión del nervio radial. Pinzamiento de un nervio.
+Anda con [Desazón](anxiety), mucha [desazón](anxiety). Tiene [TAG](anxiety) y [sueño (+/-)](sleep_disturbance).
+Se siente [mal](depressed_mood). Come mal y oye mal.
+"""
+
+
+def test_suggested_rows_are_a_vocabulary_that_mends_the_errors(run, vocabulary):
+    Path("gold.txt").write_text(GOLD, encoding="utf-8")
+    run("suggest gold.txt --out rows.xlsx")
+    assert [(row["phrase"], row["kind"], row["enabled"], row["mends"]) for row in read_table(Path("rows.xlsx"))] == [
+        ("desazón", "mention", "yes", "2"),
+        ("nervio", "mention", "no", "2"),
+        ('"TAG"', "mention", "yes", "1"),
+        ("depresión respiratoria", "exclusion", "yes", "1"),
+        ('sueño "(" "+" "/" "-" ")"', "mention", "yes", "1"),
+    ]
+    nlp, gold = open_pipeline(), read_gold(Path("gold.txt"))
+    use_vocabulary(nlp, read_spreadsheet(Path("rows.xlsx"), vocabulary))
+    assert [mistake.context[1] for mistake in mistakes(gold, predict(nlp, gold), vocabulary)] == ["mal"]
