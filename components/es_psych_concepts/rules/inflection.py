@@ -14,7 +14,7 @@ def forms(key: str, grammar: Grammar) -> list[str]:
         return _conjugate(word, grammar)
     if kind == INFLECTED and len(word) >= _SHORTEST_INFLECTED and word.isalpha():
         return [word, *_with_endings(word, grammar.inflections)]
-    return [word]
+    return [word, *grammar.short_words.get(word, ())] if kind == INFLECTED else [word]
 
 
 def _split_ending(word: str, table: dict[str, list[str]]) -> tuple[str, list[str]]:

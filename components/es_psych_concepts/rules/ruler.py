@@ -22,6 +22,8 @@ from .overlaps import Verdict, judge
 from .stock_export import export_phrases
 from .stock_import import NO_MENTION, added_phrase, checked, compile_entry
 
+_QUOTES = frozenset("\"'“”‘’«»")
+
 
 class ConceptRuler(VocabularyPipe, SpanRuler):
     """Writes the mentions of a vocabulary's phrases to a span group, with the phrase's id as `span.id_`.
@@ -144,9 +146,21 @@ class ConceptRuler(VocabularyPipe, SpanRuler):
         sentences = words.sentences(doc)
         find, texts = self._automaton.find, words.texts
         matches = [match for start, end in sentences for match in find(texts, start, end)]
+        if not _QUOTES.isdisjoint(texts):
+            matches += (match for start, end in sentences for match in self._across_quotes(texts, start, end))
         if self._patterns:
             matches += self._stock_matches(doc, words, [end for _, end in sentences])
         return judge(matches, self.vocabulary)
+
+    def _across_quotes(self, texts: list[str], start: int, end: int) -> Iterable[Match[Phrase]]:
+        """The matches that only a quotation mark interrupts: ideas de "suicidio"."""
+        if _QUOTES.isdisjoint(texts[start + 1 : end - 1]):
+            return
+        kept = [position for position in range(start, end) if texts[position] not in _QUOTES]
+        for match in self._automaton.find([texts[position] for position in kept], 0, len(kept)):
+            first, last = kept[match.outer_start], kept[match.outer_end - 1]
+            if last - first >= match.outer_end - match.outer_start:
+                yield Match(kept[match.start], kept[match.end - 1] + 1, match.value, first, last + 1)
 
     def _stock_matches(self, doc: Doc, words: Words, sentence_ends: list[int]) -> Iterable[Match[Phrase]]:
         for span in SpanRuler.match(self, doc):

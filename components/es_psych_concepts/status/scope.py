@@ -11,6 +11,8 @@ from ..vocabulary.model import CLEARS_FLAG, FLAGS, SETS_FLAG
 # No cue reaches further, which bounds the work per cue, and so keeps a note without punctuation linear.
 MAX_SCOPE = 60
 _MAX_ITEM_WORDS = 5
+_MAX_FRAGMENT_WORDS = 10
+_BRIEF_HEADINGS = frozenset(("family", "hypothetical"))
 
 
 class Reason(NamedTuple):
@@ -98,6 +100,10 @@ class Sentence:
         """What a heading set, less the flags that the sentence's first words end, as "Actualmente" does for history."""
         opening = (cue.value for cue in self.cues if cue.start - self.start < 2)
         ended = {rule.flag for rule in opening if rule.clears and not rule.weak}
+        # A long sentence further down, with no cue of its own, has gone back to the patient's own symptoms.
+        if self.end - self.start > _MAX_FRAGMENT_WORDS:
+            uncued = _BRIEF_HEADINGS - {cue.value.flag for cue in self.cues if not cue.value.clears}
+            ended |= {flag for flag in uncued & reasons.keys() if reasons[flag].end + 1 < self.start}
         return {flag: reason for flag, reason in reasons.items() if flag not in ended}
 
     def left_open(self) -> dict[str, Reason]:
@@ -132,7 +138,12 @@ class Sentence:
         rule, split = cue.value, bisect_left(starts, cue.start + 1)
         found = []
         if rule.forward and split < len(starts) and starts[split] < cue.end + rule.scope:
-            ahead = range(split, bisect_left(starts, self._reach_forward(cue), split))
+            reach = self._reach_forward(cue)
+            last = bisect_left(starts, reach, split)
+            if reach == cue.end + rule.scope:
+                while split < last < min(len(starts), split + MAX_SCOPE) and self._is_joined(targets, last, rule.flag):
+                    last += 1
+            ahead = range(split, last)
             found += [(n, max(1, starts[n] - cue.end + 1)) for n in ahead if rule.within or targets[n].end > cue.end]
         if (rule.backward or rule.within) and split:
             limit = self._reach_backward(cue) if rule.backward else cue.start
@@ -141,6 +152,12 @@ class Sentence:
                     found.append((number, max(0, cue.start - targets[number].end)))
         found = [each for each in found if rule.applies_to(targets[each[0]].label)]
         return sorted(found, key=lambda each: each[1])[: rule.max_targets]
+
+    def _is_joined(self, targets: list[Target], number: int, flag: str) -> bool:
+        """Whether a mention hangs on the one before it, as in "heroína y cocaína", and so shares its cue."""
+        before, start = targets[number - 1].end, targets[number].start
+        between = self.words.folded[before:start]
+        return len(between) < 2 and "," not in between and self._stops[flag].isdisjoint((before, start))
 
     def _reach_forward(self, cue: Match[Rule]) -> int:
         """The first position after the cue that is out of its scope."""

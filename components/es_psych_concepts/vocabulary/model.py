@@ -85,6 +85,7 @@ class Grammar:
     """What the components need to know of a language; see docs/rules.md for each field."""
 
     inflections: dict[str, list[str]] = field(default_factory=dict)
+    short_words: dict[str, list[str]] = field(default_factory=dict)
     conjugations: dict[str, list[str]] = field(default_factory=dict)
     clitics: dict[str, list[str]] = field(default_factory=dict)
     verb_stems: dict[str, list[str]] = field(default_factory=dict)
