@@ -7,36 +7,47 @@ from spacy.tokens import Doc
 
 from ..errors import UserError
 from ..output.merge import MENTIONS_KEY
+from ..text.words import fold
 from ..vocabulary.folder import logical_lines
 from ..vocabulary.pipe import VocabularyPipe
 from .clues import data_file
 
 CODE_RULE = "cie10"
-# F41.1, F411 and F41 are codes. After a blank only "F 41.1" is, since "F 41" and "F41a" give a woman's age.
+_NO_CODE = "!"
 _CODE = re.compile(
-    r"(?<![\w/])([A-Z])(?:\.? ?(\d\d)[.,](\d{1,2}|x)x?|\.?(\d\d)([\dx]?))(?![\w/]|[.,]\d| ?(?:a|años|anos)\b(?! \w))",
-    re.IGNORECASE,
+    r"""(?<![\w/]) ([A-Z])
+    (?: \.?[ ]? (\d\d) [.,] (\d{1,2}|x) x?   # F41.1, F 41.1, F10.2x
+      | \.? (\d\d) ([\dx]?) )                # F411, F41; but "F 41" is a woman's age,
+    (?! \w | [.,]\d | [ ]a[ñn]os\b )         # and so are "F41a" and "F41 años"
+    """,
+    re.IGNORECASE | re.VERBOSE,
 )
 
 
 class CodeMatcher(VocabularyPipe):
     @cached_property
-    def _groups(self) -> list[tuple[re.Pattern[str], str]]:
-        """The beginning of each code in codes.txt with its group, longest first."""
-        beginnings = []
+    def _entries(self) -> list[tuple[str, str]]:
+        """Each entry of codes.txt with its group, longest first."""
+        entries = []
         for number, line in logical_lines(data_file(self.vocabulary, "codes.txt")):
-            group, _, codes = (part.strip() for part in line.partition("="))
-            if group not in self.vocabulary.concepts:
+            group, _, listed = (part.strip() for part in line.partition("="))
+            if group != _NO_CODE and group not in self.vocabulary.concepts:
                 raise UserError(f"codes.txt, line {number}: '{group}' is not in concepts.tsv.")
-            beginnings += [(code.replace(".", "").lower(), group) for code in codes.split()]
-        beginnings.sort(key=lambda each: -len(each[0]))
-        return [(re.compile(re.escape(code).replace("x", r"\d")), group) for code, group in beginnings]
+            entries += [(fold(entry).replace(".", ""), group) for entry in listed.split()]
+        return sorted(entries, key=lambda each: -len(each[0]))
 
     def __call__(self, doc: Doc) -> Doc:
-        spans = []
+        spans = list(doc.spans.get(MENTIONS_KEY, ()))
         for match in _CODE.finditer(doc.text):
-            code = "".join(match.groups("")).lower()
-            if group := next((group for beginning, group in self._groups if beginning.match(code)), None):
-                spans.append(doc.char_span(*match.span(), group, alignment_mode="expand", span_id=CODE_RULE))
-        doc.spans[MENTIONS_KEY] = [*doc.spans.get(MENTIONS_KEY, ()), *spans]
+            if group := self._group("".join(match.groups("")).lower()):
+                span = doc.char_span(*match.span(), group, alignment_mode="expand", span_id=CODE_RULE)
+                if span and not (span.start and (fold(doc[span.start - 1].text), _NO_CODE) in self._entries):
+                    spans.append(span)
+        doc.spans[MENTIONS_KEY] = spans
         return doc
+
+    def _group(self, code: str) -> str | None:
+        for beginning, group in self._entries:
+            if group != _NO_CODE and re.match(re.escape(beginning).replace("x", r"\d"), code):
+                return group
+        return None
