@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any, Self
 
-from platformdirs import user_cache_path
+import platformdirs
 
 from ..errors import UserError
 
@@ -44,7 +44,8 @@ class AnswerCache:
 
 
 def _private_file(folder: bool | str) -> str:
-    path = Path(folder) if isinstance(folder, str) else user_cache_path("es_psych_concepts", appauthor=False)
+    default = platformdirs.user_cache_path("es_psych_concepts", appauthor=False)
+    path = Path(folder) if isinstance(folder, str) else default
     path.mkdir(mode=0o700, parents=True, exist_ok=True)
     (path / FILE_NAME).touch(mode=0o600)
     return str(path / FILE_NAME)

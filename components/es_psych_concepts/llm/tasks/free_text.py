@@ -84,9 +84,7 @@ class FreeTextTask(LabellingTask):
         elif not isinstance(value, dict):
             yield [*headings, str(value)]
         elif self._is_record(value):
-            said = [key if meaning_of(key) in FLAGS and _is_set(each) else each for key, each in value.items()]
-            fields = [each for field in said for each in (field if isinstance(field, list) else [field])]
-            yield [*headings, *(field for field in fields if isinstance(field, str) and not says_none(field))]
+            yield [*headings, *_record_fields(value)]
         else:
             for key, each in value.items():
                 yield from self._json_items(each, (*headings, key))
@@ -97,8 +95,16 @@ class FreeTextTask(LabellingTask):
         return is_flat and has_name
 
 
-def _is_set(value: object) -> bool:
-    return meaning_of(str(value)) == "yes"
+def _record_fields(record: dict[str, Any]) -> Iterator[str]:
+    for key, value in record.items():
+        if meaning_of(key) in FLAGS:
+            if value and not says_none(str(value)):
+                yield key
+        elif meaning_of(key) == "affirmed":
+            yield str(value)
+        else:
+            values = value if isinstance(value, list) else [value]
+            yield from (each for each in values if isinstance(each, str) and meaning_of(each) != "none")
 
 
 def _text_items(answer: str) -> Iterator[list[str]]:

@@ -9,6 +9,7 @@ from typing import Any
 from spacy.tokens import Doc
 
 from ...errors import UserError
+from ...gold import read_gold
 from ...paths import CORPUS
 from ...vocabulary import Concept
 from ..questions import Question, Reply
@@ -56,8 +57,6 @@ class FewShotTask(ZeroShotTask):
     @cached_property
     def examples(self) -> dict[str, list[str]]:
         """Each concept's draw has its own generator, so it depends on no other concept, nor on the notes' order."""
-        from ...gold import read_gold
-
         path = Path(self.gold_path) if self.gold_path else self._own_corpus()
         spans: defaultdict[str, Counter[str]] = defaultdict(Counter)
         for note in read_gold(path):
@@ -72,8 +71,10 @@ class FewShotTask(ZeroShotTask):
         return drawn
 
     def _own_corpus(self) -> Path:
-        own = CORPUS / self.vocabulary.name / "dev.txt"
-        return own if own.is_file() else CORPUS / "notes"
+        path = CORPUS / "notes" if self.vocabulary.language == "es" else CORPUS / self.vocabulary.name / "dev.txt"
+        if not path.exists():
+            raise UserError("We have no corpus for this vocabulary. Pass a gold file with --llm-examples.")
+        return path
 
     def check(self) -> None:
         _ = self.template, self.examples
