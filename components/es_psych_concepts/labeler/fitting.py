@@ -116,20 +116,26 @@ class _Notes:
 def _best_thresholds(
     floor: float, scores: np.ndarray, given: np.ndarray, truth: np.ndarray, judged: np.ndarray
 ) -> np.ndarray:
-    """The threshold with the best micro F1, followed by each label's own: of its best, the nearest to that one."""
+    """The threshold with the best micro F1, followed by each label's own, which differs only if that is better."""
     grid = np.append(np.arange(round(floor * 100), 101) / 100, NEVER)
     truth = truth & judged
     found = ((given | (scores >= threshold)) & judged for threshold in grid)
     right, size = np.array([[(each & truth).sum(axis=0), each.sum(axis=0)] for each in found]).swapaxes(0, 1)
     size += truth.sum(axis=0)
     micro = right.sum(axis=1)[:-1] / np.maximum(size.sum(axis=1)[:-1], 1)
-    shared = grid[np.flatnonzero(micro == micro.max())[-1]]
+    # If an exact match does as well as any, nothing shows that a looser one is worth its risk.
+    shared = 1.0 if micro[-1] == micro.max() else _middle(grid[:-1][micro == micro.max()])
     # A label with no note to find is best served by finding none.
     f1 = np.where(size > 0, 2 * right / np.maximum(size, 1), 1.0)
     # One or two notes are too few to show that a lower threshold is safe.
     f1[np.ix_(grid < shared, (truth & ~given).sum(axis=0) < MIN_SUPPORT)] = -1
-    distance = np.where(f1 == f1.max(axis=0), np.abs(grid - shared)[:, None], np.inf)
-    return np.append(shared, grid[distance.argmin(axis=0)])
+    best = (grid[column == column.max()] for column in f1.T)
+    return np.array([shared, *(shared if shared in each else _middle(each) for each in best)])
+
+
+def _middle(equals: np.ndarray) -> float:
+    """Of equally good thresholds, the one that leaves most room on both sides."""
+    return equals[len(equals) // 2]
 
 
 def _named(thresholds: np.ndarray, labels: list[str]) -> dict[str, float]:

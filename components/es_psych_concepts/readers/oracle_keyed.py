@@ -14,9 +14,8 @@ _FIELDS = {
 }
 _TITLE_KEYS = ("title", "sectiontitle", "heading", "header", "sectionname", "section", "name", "label", "display")
 # Keys that only say "here is the content", and so are no part of the text.
-_CONTENT_KEYS = frozenset(
-    "text content contents body value freetext narrative paragraphs lines items children subsections html table tables".split()
-)
+_TEXT_KEYS = {"text", "content", "contents", "body", "value", "freetext", "narrative", "html"}
+_CONTENT_KEYS = _TEXT_KEYS | {"paragraphs", "lines", "items", "children", "subsections", "table", "tables"}
 _HEADER_KEYS = ("headers", "header", "columns")
 
 

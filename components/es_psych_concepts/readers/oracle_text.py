@@ -41,7 +41,7 @@ def _pieces(node: Node, tables: bool) -> Iterator[str]:
     if node.tag == "table" and not _is_layout(node):
         yield _EDGE.join(["", *_table_lines(node), ""]) if tables else _EDGE
         return
-    is_block = node.tag in BLOCK_TAGS or node.tag in ("td", "th") or any(name in _FREE_TEXT for name in node.classes)
+    is_block = node.tag in BLOCK_TAGS or any(name in _FREE_TEXT for name in node.classes)
     yield _EDGE * is_block
     for child in node.children:
         if isinstance(child, str):

@@ -9,9 +9,11 @@ from ..errors import UserError
 
 MAX_DEPTH = 200
 TOO_DEEP = f"it nests more than {MAX_DEPTH} deep"
-BLOCK_TAGS = frozenset("div p li ul ol dl dt dd h1 h2 h3 h4 h5 h6 section blockquote pre hr table tr caption".split())
-UNSEEN_TAGS = frozenset("head script style title del strike s".split())
-_TAGS = BLOCK_TAGS | UNSEEN_TAGS | frozenset("html body span br b i u em strong a font thead tbody tfoot td th".split())
+_HEADINGS = {f"h{level}" for level in range(1, 7)}
+BLOCK_TAGS = _HEADINGS | {"div", "p", "li", "ul", "ol", "dt", "dd", "section", "pre", "hr", "table", "tr", "td", "th"}
+UNSEEN_TAGS = {"head", "script", "style", "title", "del", "strike", "s"}
+_INLINE_TAGS = {"span", "br", "b", "i", "u", "em", "strong", "a", "font"}
+_TAGS = BLOCK_TAGS | UNSEEN_TAGS | _INLINE_TAGS | {"html", "body", "caption", "thead", "tbody", "tfoot"}
 
 _TAG_KEYS = ("tag", "tagname", "nodename", "name", "element", "type", "nodetype", "node")
 _CLASS_KEYS = ("class", "classes", "classname", "classnames", "classlist", "cssclass")
@@ -90,16 +92,14 @@ def from_json(data: Any, tag: str = "") -> Node:
             node.tag = node.tag or (value.lower() if value.lower() in _TAGS else "")
         elif isinstance(value, str) and (name in _TEXT_KEYS or key == "_"):
             texts.append(value)
-        elif name == "tail" and isinstance(value, str):
-            continue
         elif name in _TAGS and not key.startswith("@") and name not in ("style", "title"):
             node.children += [from_json(each, name) for each in (value if isinstance(value, list) else [value])]
         elif isinstance(value, dict | list) or name == "children" or _MARKUP.search(str(value)):
             node.children.append(from_json(value))
-    if texts and _plain(str(data.get("type", data.get("nodeName", "")))) != "comment":
-        # The DOM's textContent repeats the text of the children.
-        if not (node.children and {"textContent", "innerText"}.intersection(data) and _has_text(node)):
-            node.children.insert(0, from_string(texts[0]))
+    is_comment = _plain(str(data.get("type", data.get("nodeName", "")))) == "comment"
+    repeats_children = bool({"textContent", "innerText"}.intersection(data)) and _has_text(node)
+    if texts and not (is_comment or repeats_children):
+        node.children.insert(0, from_string(texts[0]))
     return Node("", [node, data["tail"]]) if isinstance(data.get("tail"), str) else node
 
 

@@ -90,11 +90,13 @@ def _is_something_else(items: list[Item], index: int, last: int, measure: Measur
     is_bare = items[last].unit is None
     if is_bare and previous.role == "lead" and (items[index].denominator or 0) not in (0, measure.maximum):
         return True
+    if is_bare and previous.role == "counted":  # visit 3, week 12
+        return True
     if following.role in ("arrow", "difference", "comparison"):
         return True
     if measure.kind == "dose" and is_bare and (next_but_one if following.text == "x" else following).role == "amount":
         return True
-    if measure.kind != "dose" and following.role == "per" and next_but_one.role == "link":
+    if measure.kind != "dose" and following.role == "per" and next_but_one.role == "counted":
         return True
     if previous.text == ";" and item_at(items, index - 2).role != "amount":
         return True

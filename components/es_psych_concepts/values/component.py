@@ -64,17 +64,16 @@ class _Note:
         if choice and any(item.role == "doubt" for item in takewhile(lambda item: item.role != "break", items)):
             choice = Choice(choice.first, choice.last, flag="ambiguous")
         if choice:
-            self._record(span, measure, choice, end)
+            self._record(span, measure, choice)
         return bool(choice or words)
 
     def read_before(self, span: Span, measure: Measure) -> None:
-        start, end = self._plain.offsets(span)
-        items = self._preceding(start)
+        items = self._preceding(self._plain.offsets(span)[0])
         choice = before_name(items, measure) if measure.kind != "date" else None
         if choice and choice.first.start not in self._used:
             if measure.kind == "dose":
                 choice = per_administration(choice, items, measure)
-            self._record(span, measure, choice, end)
+            self._record(span, measure, choice)
 
     def _after_synonym(self, label: str, end: int) -> int:
         """Both names in "Rilutek (riluzole) 50 mg" have the value."""
@@ -100,7 +99,7 @@ class _Note:
         earliest = max(0, end - REACH)
         return self._scan(max(earliest, self._plain.text.rfind("\n", earliest, end) + 1), end)
 
-    def _record(self, span: Span, measure: Measure, choice: Choice, name_end: int) -> None:
+    def _record(self, span: Span, measure: Measure, choice: Choice) -> None:
         self._used.add(choice.first.start)
         text = words_of(self._doc).span(self._doc, *self._plain.positions(choice.first.start, choice.last.end)).text
         if choice.flag:
@@ -109,7 +108,7 @@ class _Note:
             reading = Reading(unit=measure.unit, value_date=choice.first.iso, value_text=text)
         else:
             after = linked(self._following(choice.last.end), measure)
-            date = date_after(after) or date_before(self._preceding(choice.first.start), name_end)
+            date = date_after(after) or date_before(self._preceding(choice.first.start), self._plain.offsets(span))
             reading = Reading(choice.number, measure.unit, date, text)
         set_reading(span, reading)
 

@@ -23,12 +23,20 @@ def date_after(items: list[Item]) -> str | None:
     return None
 
 
-def date_before(items: list[Item], name_end: int) -> str | None:
+def date_before(items: list[Item], name: tuple[int, int]) -> str | None:
     """A date between the name and the value, or one that heads the value or its sentence."""
     for index in reversed(range(len(items))):
         if items[index].role == "date":
             heads = ":" in (item_at(items, index + 1).text, item_at(items, index + 2).text)
-            opens = all(item.role in ("lead", "link") for item in items[:index])
-            is_between = items[index].start >= name_end and all(item.role != "origin" for item in items[:index])
-            return (items[index].iso or None) if heads or opens or is_between else None
+            up_to_name = [item for item in items[index + 1 :] if item.start < name[0]]
+            adjoins = items[index].start < name[0] and all(
+                _is_filler(item) and item.text not in ",;" for item in up_to_name
+            )
+            opens = all(map(_is_filler, items[:index]))
+            is_between = items[index].start >= name[1] and all(item.role != "origin" for item in items[:index])
+            return (items[index].iso or None) if heads or adjoins or opens or is_between else None
     return None
+
+
+def _is_filler(item: Item) -> bool:
+    return item.role in ("lead", "link", "counted")

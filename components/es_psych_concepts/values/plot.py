@@ -32,6 +32,7 @@ def plot_course(course: Course, vocabulary: Vocabulary, out: Path) -> None:
         panels[-1].set_xlim(min(days) - _MARGIN, max(days) + _MARGIN)
         panels[-1].xaxis.set(major_locator=locator, major_formatter=dates.ConciseDateFormatter(locator))
         figure.suptitle(f"Patient {course.patient}" if course.patient else "", fontweight="bold")
+        figure.align_ylabels()
         figure.savefig(out, dpi=150)
 
 
@@ -45,9 +46,9 @@ def _draw(axes: Axes, values: dict[datetime.date, list[float]], measure: Measure
     if not values:
         axes.text(0.5, 0.5, "No value in the notes", ha="center", color="gray", transform=axes.transAxes)
     axes.plot(dates.date2num(list(values)), [numbers[0] for numbers in values.values()], "o-", color=color)
-    for day, (first, *others) in values.items():
-        x = dates.date2num(day)
-        for other in set(others) - {first}:
-            axes.plot(x, other, "o", color=color, markerfacecolor="white")
-        if len(values) <= _MOST_NUMBERED:
-            axes.annotate(f"{first:g}", (x, first), (0, 7), textcoords="offset points", ha="center", fontsize=9)
+    if others := [(dates.date2num(day), other) for day, each in values.items() for other in set(each) - {each[0]}]:
+        axes.plot(*zip(*others, strict=True), "o", color=color, markerfacecolor="white", label="Also stated that day")
+        axes.legend(loc="lower left", frameon=False)
+    for day, (first, *_) in values.items() if len(values) <= _MOST_NUMBERED else ():
+        place = dates.date2num(day), first
+        axes.annotate(f"{first:g}", place, (0, 7), textcoords="offset points", ha="center", fontsize=9)

@@ -27,7 +27,7 @@ class Item(NamedTuple):
     step: int = 0
     denominator: float | None = None
     unit: str | None = None
-    # None for a date without a year, and "" for one that no calendar has.
+    # None for a time or a date without a year, and "" for one that no calendar has.
     iso: str | None = None
     is_lower_case: bool = True
 
@@ -46,7 +46,7 @@ class Scanner:
         self._roles = {word.replace("_", " "): role for role, words in data["roles"].items() for word in words.split()}
         self._roles["\n"] = "break"
         self._counted = {word: kind for kind, words in data["counted"].items() for word in words.split()}
-        self._roles |= {word: "lead" if kind == "tablet" else "link" for word, kind in self._counted.items()}
+        self._roles |= {word: "lead" if kind == "tablet" else "counted" for word, kind in self._counted.items()}
         units = _any_of([*known_units(), *further_units])
         counted = rf"{units}|{_any_of(self._counted)}"
         month, of = rf"(?P<name>{_any_of(self._months)})\.?", rf"(?:,? (?:{data['of']}) |,? |[-/])"
@@ -56,6 +56,8 @@ class Scanner:
             r"(?P<first>\d\d?)(?P<mark>[-/.])(?P<second>\d\d?)(?P=mark)(?P<year>\d{4}|\d\d)",
             rf"(?P<month>\d\d?)[-/]{_YEAR}",
             rf"{day}{of}{month}(?:{of}{_YEAR}|-(?P<year>\d\d))",
+            rf"(?<=(?:{data['on']}) ){day}{of}{month}",
+            r"\d\d?:[0-5]\d",
             rf"{month}(?: {day}(?![\d/]))?{of}{_YEAR}",
             rf"{month}(?: '(?P<year>\d\d)| {day}(?![\d/]))?",
             _YEAR,
@@ -63,7 +65,8 @@ class Scanner:
         self._item = regex.compile(
             rf"(?P<date>(?:{'|'.join(dates)})(?!\d|[.,]\d| ?{units}))"
             rf"|(?:(?P<number>(?:(?<![\w%)])-)?{_NUMBER})(?P<step>[+-](?![\w>]))?"
-            rf"(?:(?: ?/ ?| (?:{data['out_of']}) )(?P<denominator>{_NUMBER})(?![-/]\d))?|(?P<count>{_any_of(self._counts)}))"
+            rf"(?:(?: ?/ ?| (?:{data['out_of']}) )(?P<denominator>{_NUMBER})(?![-/]\d))?"
+            rf"|(?P<count>{_any_of(self._counts)}))"
             rf"(?:[ -]?(?P<unit>{counted})|(?P<glued>(?!x\d)\p{{L}}+))?"
             rf"|(?P<phrase>{_any_of(word for word in self._roles if not word.isalpha() and len(word) > 1)})"
             rf"|(?P<unit>{units})|\p{{L}}[\p{{L}}\d]*|[^ ]",

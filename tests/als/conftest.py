@@ -1,0 +1,8 @@
+import pytest
+
+from es_psych_concepts import build
+
+
+@pytest.fixture(scope="session")
+def als():
+    return build("als")

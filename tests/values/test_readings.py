@@ -1,0 +1,73 @@
+from dataclasses import replace
+
+import pytest
+from spacy.tokens import DocBin
+
+from es_psych_concepts import build
+from es_psych_concepts.errors import UserError
+from es_psych_concepts.values.measures import measures_of
+from es_psych_concepts.vocabulary import load_vocabulary
+
+
+@pytest.fixture(scope="module")
+def als():
+    return build("als")
+
+
+@pytest.mark.parametrize(
+    ("text", "words", "flag"),
+    [
+        ("ALSFRS-R 58/48", "58/48", "out_of_range"),
+        ("FVC 250%", "250%", "out_of_range"),
+        ("Right biceps 7/5", "7/5", "out_of_range"),
+        ("Riluzole 5000 mg", "5000 mg", "out_of_range"),
+        ("Diagnosed with ALS on 2/30/2020", "2/30/2020", "out_of_range"),
+        ("ALSFRS 30/40", "30/40", "other_scale"),
+        ("FVC is ≥ 50%", "≥ 50%", "inexact"),
+        ("SpO2 94–96%", "94–96%", "inexact"),
+        ("Weight 180", "180", "no_unit"),
+        ("FEV1 and FVC were 72% and 75%, respectively", "72%", "ambiguous"),
+    ],
+)
+def test_a_doubtful_value_is_flagged_and_not_passed_on(als, text, words, flag):
+    doc = als(text)
+    (span,) = doc.spans["sc"]
+    assert (span._.value, span._.value_date, span._.value_text, span._.value_flag) == (None, None, words, flag)
+
+
+@pytest.mark.parametrize(
+    ("text", "date"),
+    [
+        ("FVC 72% predicted on 3/4/2021", "2021-03-04"),
+        ("FVC (March 2021): 72%", "2021-03"),
+        ("On 4 Mar 2021, FVC was 72%", "2021-03-04"),
+        ("By telephone on 2021-03-04 the FVC was 72%", "2021-03-04"),
+        ("FVC 72%, down from 80% on 3/4/2021", None),
+        ("Retired in 2019, FVC 72%", None),
+    ],
+)
+def test_a_value_has_the_date_that_is_stated_with_it(als, text, date):
+    doc = als(text)
+    assert [(span._.value, span._.unit, span._.value_date) for span in doc.spans["sc"]] == [(72, "%", date)]
+
+
+def test_two_concepts_on_the_same_words_keep_their_values_when_stored(als):
+    stored = DocBin(docs=[als("FVC 2.9 L (78%)")], store_user_data=True).to_bytes()
+    (doc,) = DocBin().from_bytes(stored).get_docs(als.vocab)
+    assert {span.label_: span._.value for span in doc.spans["sc"]} == {"fvc_liters": 2.9, "fvc_percent": 78}
+
+
+def test_spanish_numbers_and_dates(tmp_path):
+    (tmp_path / "vocabulary.json").write_text('{"language": "es"}', encoding="utf-8")
+    (tmp_path / "concepts.tsv").write_text("id\tname\tunit\nlithium\tlitemia\tmEq/L\n", encoding="utf-8")
+    doc = build("als", config={"vars.vocabulary": str(tmp_path)})("Litemia de 0,8 mEq/L el 3/4/2021.")
+    assert [(span._.value, span._.value_date) for span in doc.spans["sc"]] == [(0.8, "2021-04-03")]
+
+
+@pytest.mark.parametrize(
+    ("table", "reason"),
+    [("id\tmax\nmip\thigh", "mip"), ("id\tkind\nmip\tlength", "kind 'length'"), ("id\nwheelchair", "has a unit")],
+)
+def test_a_wrong_row_of_values_tsv_is_named(table, reason):
+    with pytest.raises(UserError, match=f"values.tsv.*{reason}"):
+        measures_of(replace(load_vocabulary("als"), files={"values.tsv": table}))
