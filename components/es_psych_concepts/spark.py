@@ -80,9 +80,7 @@ def extract(
         table(by_patient, layout.mentions, _mentions),
         table(by_patient, PATIENT, lambda rows: (row for each in summaries(rows) for row in each["rows"])),
         table(by_patient, layout.patients_wide, lambda rows: (wide_row(each, words) for each in summaries(rows))),
-        table(
-            results, PROBLEM, lambda rows: (row for each in rows for row in problem_rows(Result.from_json(each[-1])))
-        ),
+        table(results, {name: kind for name, kind in PROBLEM.items() if name != "place"}, _problems),
     )
 
 
@@ -104,7 +102,10 @@ def _prepare(notes: Any, source: Source, date_order: str | None, sql: Any) -> tu
         frame = frame.withColumn(str(found.date), sql.col(str(found.date)).cast("string"))
         if not date_order:
             days = frame.select(sql.regexp_replace(str(found.date), r"[ T]\d\d:\d\d.*", "")).dropna().distinct()
-            date_order = settle_order((("in the DataFrame", day) for (day,) in days.collect()), names[found.date])
+            try:
+                date_order = settle_order((("one row", day) for (day,) in days.collect()), names[found.date])
+            except UserError as error:
+                raise UserError(str(error).replace("--date-order", "date_order")) from None
     used = [*found.text, *(position for position in found[1:] if position is not None)]
     moved = [None if position is None else used.index(position) for position in (found.id, found.patient, found.date)]
     columns = Columns(list(range(len(found.text))), *moved)
@@ -138,6 +139,11 @@ def _patients(rows: Iterable[tuple[Any, ...]]) -> Iterator[tuple[str | None, Ite
 
 def _mentions(rows: Iterable[tuple[Any, ...]]) -> Iterator[list[Any]]:
     return (row for _, results in _patients(rows) for result in results for row in mention_rows(result))
+
+
+def _problems(rows: Iterable[tuple[Any, ...]]) -> Iterator[list[Any]]:
+    """Without their place, since a DataFrame's rows have none."""
+    return (problem[1:] for row in rows for problem in problem_rows(Result.from_json(row[-1])))
 
 
 def _summaries(vocabulary: Vocabulary, criteria: Criteria, rows: Iterable[tuple[Any, ...]]) -> Iterator[dict[str, Any]]:

@@ -63,6 +63,6 @@ def growth(dealer: Dealer, characters: int) -> dict[str, float]:
     for name, text in {"punctuated": punctuated, "unpunctuated": " ".join(re.findall(r"\w+", punctuated))}.items():
         size = len(text) // _FACTOR
         tenths = [text[start : start + size] for start in range(0, size * _FACTOR, size)]
-        seconds(tenths[:3])
+        seconds(tenths)  # so that neither pays for first seeing the words
         ratios[name] = _FACTOR * seconds([text]) / seconds(tenths)
     return ratios

@@ -8,14 +8,14 @@ from typing import Any
 import psutil
 import spacy
 
-from ..pipelines import MAX_NOTE_LENGTH
 from .command import run_extract
 from .notes import Dealer
 from .pipeline import growth, rates
 
 # A number of notes and the least characters of each, at full size.
 _FOR_WORKERS = 8_000, 1_500
-_FOR_MEMORY = 200_000, 40
+_FOR_MEMORY = 200_000, 20
+_LONG_NOTE = 1_000_000
 _MEDSPACY_WORDS = 10_000
 
 Figures = dict[str, Any]
@@ -27,7 +27,7 @@ def _speed(texts: list[str], scale: float, scratch: Path) -> Figures:
 
 
 def _length(texts: list[str], scale: float, scratch: Path) -> Figures:
-    characters = int(MAX_NOTE_LENGTH * scale)
+    characters = int(_LONG_NOTE * scale)
     return {"characters": characters, **growth(Dealer(texts), characters)}
 
 

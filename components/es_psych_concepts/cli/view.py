@@ -45,6 +45,6 @@ def command(
     for notice in reader.notices:
         click.echo(notice, err=True)
     click.echo(f"Wrote {'the first ' if is_cut else ''}{len(shown):,} notes to {out}")
-    if failed := sum(bool(each.problem) and not each.note.skipped for each in shown):
+    if failed := sum(each.has_failed for each in shown):
         click.echo(f"{failed:,} of them failed; the page says why.", err=True)
         raise SystemExit(SOME_FAILED)

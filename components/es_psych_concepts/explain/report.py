@@ -58,10 +58,9 @@ class _Account:
             return
         for number, (start, end) in enumerate(self.words.sentences(self.doc), 1):
             sentence = self.words.span(self.doc, start, end)
-            sections = [
-                each.label_ for each in self.doc.spans.get(SECTIONS_KEY, ()) if each.start <= sentence.start < each.end
-            ]
-            yield f"Sentence {number}{''.join(f', in the section {label}' for label in sections)}: {self._quote(start, end)}"
+            sections = self.doc.spans.get(SECTIONS_KEY, ())
+            where = [f", in the section {each.label_}" for each in sections if each.start <= sentence.start < each.end]
+            yield f"Sentence {number}{''.join(where)}: {self._quote(start, end)}"
             mentions = [
                 span for span in self.doc.spans.get(MENTIONS_KEY, ()) if sentence.start <= span.start < sentence.end
             ]
@@ -116,7 +115,8 @@ class _Account:
             return "it is part of the mention"
         for other in others:
             covers = other.start <= cue.start and cue.end <= other.end and other.value.direction != "TERMINATE"
-            if covers and other.value.category != cue.value.category:
+            is_longer = other.outer_end - other.outer_start > cue.outer_end - cue.outer_start
+            if covers and is_longer and other.value.category != cue.value.category:
                 return f"it gives way to {self._quote(other.outer_start, other.outer_end)} ({other.value.id})"
         return f"no mention is in its reach, which runs {cue.value.direction.lower()}, or a nearer cue decides"
 

@@ -33,6 +33,14 @@ class Shown:
     # What the pipeline says of the note as a whole.
     facts: list[str] = field(default_factory=list)
 
+    @property
+    def concepts(self) -> set[str]:
+        return {finding.rpartition(":")[0] for finding in self.findings}
+
+    @property
+    def has_failed(self) -> bool:
+        return bool(self.problem) and not self.note.skipped
+
     def parts(self) -> Iterator[tuple[str, str, list[Mark]]]:
         """The title, text and marks of each part."""
         for title, start, end in self.note.parts or [("", 0, len(self.note.text))]:
@@ -48,14 +56,13 @@ def view_page(nlp: Language, notes: Iterable[Note], concepts: set[str], limit: i
     characters, is_cut = 0, False
     for each in _judged(nlp, notes):
         # A note that failed may hold the concept too, so it is shown.
-        if concepts and not any(finding.partition(":")[0] in concepts for finding in each.findings):
-            if not each.problem or each.note.skipped:
-                continue
+        if concepts and concepts.isdisjoint(each.concepts) and not each.has_failed:
+            continue
         if is_cut := len(shown) == limit or characters > MAX_PAGE_CHARACTERS:
             break
         shown.append(each)
         characters += len(each.note.text)
-    counts = Counter(concept for each in shown for concept in {finding.partition(":")[0] for finding in each.findings})
+    counts = Counter(concept for each in shown for concept in each.concepts)
     names = {name: concept.name for name, concept in vocabulary.concepts.items()}
     template = Path(__file__).parent / "templates" / "view.html"
     values = {"notes": shown, "counts": sorted(counts.items()), "names": names, "is_cut": is_cut}

@@ -31,12 +31,19 @@ class Columns(NamedTuple):
     date: int | None
 
 
-def is_known(source: Source, name: str) -> bool:
+def is_role(name: str) -> bool:
+    """Whether it is a usual name for a whole note's text, or for its id, patient or date."""
+    return any(words(name) in rank for ranks in _RANKS.values() for rank in ranks)
+
+
+def is_known(source: Source, name: str) -> float:
     given = (*source.text_columns, source.id_column, source.patient_column, source.date_column)
-    if key(name) in {key(each) for each in given if each}:
-        return True
-    is_section = len(words(name)) <= 3 and bool(words(name) & _SECTION) and not name.endswith(".")
-    return is_section or any(words(name) in rank for ranks in _RANKS.values() for rank in ranks)
+    if key(name) in {key(each) for each in given if each and each.lower() != NO_COLUMN}:
+        return 1
+    if is_role(name):
+        return 1
+    is_section = len(words(name)) <= 3 and words(name) & _SECTION and not name.endswith(".")
+    return (0.5 if " " in name else 1) if is_section else 0
 
 
 def find_columns(source: Source, names: list[str], sample: list[list[str]]) -> Columns:
@@ -55,6 +62,8 @@ def find_columns(source: Source, names: list[str], sample: list[list[str]]) -> C
 class _Finder:
     def __init__(self, source: Source, names: list[str], sample: list[list[str]]) -> None:
         self.path, self.names = source.path, names
+        # With no name that we know, the first row may be no header but a note, which must be neither lost nor shown.
+        self.is_surely_header = any(is_known(source, name) for name in names)
         self.free = [position for position, name in enumerate(names) if name]
         self.cells = [
             [row[position][:2000] for row in sample if row[position].strip()] for position in range(len(names))
@@ -77,11 +86,12 @@ class _Finder:
         whole = sure or wordy or ([] if sections else likely)
         if not whole:
             sections += self._with_words(_DIAGNOSIS) if sections else []
-            whole = [] if sections else [each for each in self.free if self._length(each) >= _SOME_WORDS]
+            if not sections and self.is_surely_header:
+                whole = [position for position in self.free if self._length(position) >= _SOME_WORDS]
         if not whole and not sections:
             raise UserError(
                 f"Which column of {self.path} holds the notes? Name it with --text-column. "
-                f"Its columns: {self._list(self.free)}."
+                f"Its first row must be a header, and has: {self._list(self.free)}."
             )
         chosen = self._take(sorted({*whole, *sections}))
         doubtful = [position for position in self.free if self._length(position) >= _MANY_WORDS]
@@ -126,6 +136,6 @@ class _Finder:
         return positions
 
     def _list(self, positions: range | list[int]) -> str:
-        """A long name is left out: the file may have no header, and then it is a note."""
+        most = _MAX_SHOWN_WORDS if self.is_surely_header else 1
         names = (self.names[position] for position in positions)
-        return ", ".join(f"'{name}'" if len(name.split()) <= _MAX_SHOWN_WORDS else "(a long text)" for name in names)
+        return ", ".join(f"'{name}'" if len(name.split()) <= most else "(several words)" for name in names)

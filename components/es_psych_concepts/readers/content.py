@@ -1,5 +1,6 @@
 """From what a cell or file holds to a note's text, and whether that text can be judged."""
 
+import html
 import re
 from collections.abc import Iterable
 
@@ -15,6 +16,8 @@ Pieces = list[tuple[str, str]]
 
 _ORACLE = re.compile(r"\s*[<{\[].*?(?:ddsection|ddfreetext|blockformattedtext)", re.DOTALL)
 _HTML = re.compile(r"\s*<(?:\?xml|!doctype|html|body|div|p|span)\b[^<>]*>", re.IGNORECASE)
+_BREAK = re.compile(r"<br ?/?>", re.IGNORECASE)
+_ESCAPED_ACCENT = re.compile(r"&(?:[aeiou]acute|ntilde|#2[2-5]\d);", re.IGNORECASE)
 _HALF_CHARACTER = re.compile("[\ud800-\udfff]")
 # á, é, í, ó, ú and ñ, written in UTF-8 and read as Windows-1252
 _GARBLED = re.compile("Ã[¡©\xad³º±]")
@@ -26,9 +29,11 @@ def read_content(content: str, tables: bool) -> Pieces:
         raise UserError("it is RTF; export it as plain text")
     if _ORACLE.match(content):
         return [section for note in parse_oracle(content, tables=tables) for section in note.sections]
-    if _HTML.match(content):
+    if _HTML.match(content) and content.rstrip().endswith(">"):
         return [("", render(from_xhtml(content), tables))]
-    return [("", content.replace("_x000D_", "\r"))]
+    # The blanks keep the offsets as they are in the cell.
+    text = _BREAK.sub(lambda tag: "\n".ljust(len(tag[0])), content.replace("_x000D_", "\r"))
+    return [("", html.unescape(text) if _ESCAPED_ACCENT.search(text) else text)]
 
 
 def set_text(note: Note, pieces: Iterable[tuple[str, str]]) -> None:

@@ -25,7 +25,7 @@ def open_delimited(path: Path, encoding: str, is_known: IsKnown) -> Table:
     unpadded = find_header(_rows(path, encoding, separator, False), is_known)
     raw = next(islice(_rows(path, encoding, separator, False), unpadded.position, None), Row("", []))
     padded = any(cell.startswith(" ") for cell in raw.cells[1:])
-    return Table(header.names, lambda: _checked(header, _rows(path, encoding, separator, padded)))
+    return Table(header.names, lambda: _checked(header, _rows(path, encoding, separator, padded)), header.notices)
 
 
 def _fit(path: Path, encoding: str, is_known: IsKnown, separator: str) -> tuple[int, float, int]:

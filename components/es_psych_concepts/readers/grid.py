@@ -14,10 +14,11 @@ from .names import MAX_NAME_LENGTH
 
 HEADER_WITHIN = 50
 MAX_COLUMNS = 16_384
+_BLANK = re.compile(r"[\s\0\x1a-]*|```\w*\s*")
 _VALUE = re.compile(r"[\d\s.,:/-]+")
 
-# Whether a cell is the name of a column that the caller looks for.
-IsKnown = Callable[[str], bool]
+# Whether a cell is the name of a column that the caller looks for, or a half where it may as well be a short note.
+IsKnown = Callable[[str], float]
 
 
 class Row(NamedTuple):
@@ -46,6 +47,10 @@ class Header(NamedTuple):
     position: int
     names: list[str]
 
+    @property
+    def notices(self) -> list[str]:
+        return [f"Rows above the header, taken as its title: {self.position}."] if self.position else []
+
 
 def find_header(rows: Iterable[Row], is_known: IsKnown) -> Header:
     """The first row with the most known names. Without any, the first of the widest, unless it holds values."""
@@ -56,7 +61,7 @@ def find_header(rows: Iterable[Row], is_known: IsKnown) -> Header:
         if row.fault or len(names) > MAX_COLUMNS:
             continue
         values = sum(len(name) > MAX_NAME_LENGTH or bool(_VALUE.fullmatch(name)) for name in filled)
-        known = sum(is_known(name) for name in filled if len(name) <= MAX_NAME_LENGTH)
+        known = int(sum(is_known(name) for name in filled if len(name) <= MAX_NAME_LENGTH))
         header = Header(known if known > values else 0, len(filled), position, names)
         if header[:2] > best[:2]:
             best, is_values = header, not header.known and values > 0
@@ -66,8 +71,8 @@ def find_header(rows: Iterable[Row], is_known: IsKnown) -> Header:
 
 
 def is_empty(cells: list[str]) -> bool:
-    """Blank, or a rule of dashes as database consoles print below the header."""
-    return not any(cell.strip(" \t\r\n\xa0\0\x1a-") for cell in cells)
+    """Blank, or the rule of dashes that database consoles print, or the code fence of a pasted table."""
+    return all(map(_BLANK.fullmatch, cells))
 
 
 def below(header: Header, rows: Iterable[Row]) -> Iterator[Row]:

@@ -12,7 +12,7 @@ from typing import Any
 import numpy
 
 from ..errors import UserError
-from .columns import find_columns, is_known
+from .columns import find_columns, is_known, is_role
 from .dates import settle_order
 from .folder import SUFFIXES, NoteFiles
 from .grid import HEADER_WITHIN, Row, Table
@@ -48,6 +48,7 @@ class NoteReader:
         """`ignore` is a subfolder that holds no notes, such as the one that the results go to."""
         self.source = source
         table = _as_table(source)
+        self.is_table = table is not None
         if table is None:
             files = NoteFiles(source, ignore)
             self._table, self._columns, rows = files.table, files.columns(), files.rows(skim=True)
@@ -88,6 +89,12 @@ class NoteReader:
         text = [names[position] for position in roles.pop("text")]
         return {"text": text} | {role: None if at is None else names[at] for role, at in roles.items()}
 
+    @property
+    def other_columns(self) -> list[str]:
+        """The columns of a table that are not read."""
+        used = {*self._columns.text, *self._columns[1:]}
+        return [name for at, name in enumerate(self._table.columns) if name and at not in used and self.is_table]
+
     def _notes(self) -> Iterator[Note]:
         return (self._reader.note(row, number) for number, row in enumerate(self._table.rows(), 1))
 
@@ -120,28 +127,29 @@ def _as_table(source: Source) -> Table | None:
     """None if each note is a file."""
     path, known = source.path, partial(is_known, source)
     suffix = path.suffix.lower()
-    if path.is_dir() or (suffix == ".json" and not source.text_columns and _is_oracle(source)):
+    if path.is_dir() or (suffix in SUFFIXES and suffix not in (".txt", ".json")):
+        return None
+    if suffix == ".json" and not source.text_columns and _is_oracle(source):
         return None
     table = open_table(path, known, source.encoding, source.sheet)
-    # Excel saves tables as .txt too.
-    if suffix in SUFFIXES and suffix != ".json" and not source.text_columns:
-        is_table = sum(map(known, table.columns)) >= 2 and not all(row.fault for row in table.rows())
-        return table if is_table else None
+    if suffix == ".txt" and not source.text_columns:  # Excel saves tables as .txt too
+        names = [name for name in table.columns if ":" not in name]
+        sound = [not row.fault for row in islice(table.rows(), HEADER_WITHIN)]
+        return table if sum(map(known, names)) >= 2 and 2 * sum(sound) >= len(sound) else None
     if not table.columns:
         first = next(table.rows(), None)
         detail = f" Its {first.place} cannot be read: {first.fault}." if first and "JSON" in first.fault else ""
         raise UserError(
-            f"{path} has no header: nothing in its first {HEADER_WITHIN} rows names columns, such as note_id, "
-            f"patient_id, date and text.{detail}"
+            f"{path} is empty or has no header: nothing in its first {HEADER_WITHIN} rows names columns, such as "
+            f"note_id, patient_id, date and text.{detail}"
         )
     return table
 
 
 def _is_oracle(source: Source) -> bool:
-    """Whether a .json file holds Oracle Health notes, and not rows that happen to have a key such as "plan"."""
+    """Whether a .json file holds Oracle Health notes, and not plain rows that have a key such as "plan"."""
     rows = list(NoteFiles(source).rows())
-    return not rows[0].fault and (len(rows) == 1 or all(row.cells[1] for row in rows) or _has_markup(source.path))
-
-
-def _has_markup(path: Path) -> bool:
-    return b"ddsection" in (content := path.read_bytes()) or b'"sections"' in content
+    if rows[0].fault:
+        return False
+    # Oracle's reader would take a Spanish "paciente" or "fecha", or a plain "text", for a section.
+    return not any(is_role(title) for row in rows for title, _ in row.pieces or ())

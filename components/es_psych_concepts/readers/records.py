@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import UserError
-from .grid import MAX_COLUMNS, Row, Table, as_text
+from .grid import MAX_COLUMNS, Row, Table, as_text, is_empty
 from .names import key
 from .text_files import UNDECODABLE, UNDECODABLE_REASON, open_text
 
@@ -31,7 +31,9 @@ def _table(records: _Records) -> Table:
     for _, record in records():
         for name in record if isinstance(record, dict) and len(spellings) < MAX_COLUMNS else ():
             if name not in spellings:
-                spellings[name] = key(name)
+                # "Text" in one record is "text" in another, but two in the same record are two fields.
+                is_taken = key(name) in map(spellings.get, record)
+                spellings[name] = f" {name}" if is_taken else key(name)
     names = {each: name for name, each in reversed(spellings.items())}
     positions = {each: position for position, each in enumerate(dict.fromkeys(spellings.values()))}
 
@@ -42,7 +44,7 @@ def _table(records: _Records) -> Table:
                 yield Row(place, cells, record)
             elif record:
                 for name in filter(spellings.__contains__, record):
-                    cells[positions[spellings[name]]] += as_text(record[name])
+                    cells[positions[spellings[name]]] = as_text(record[name])
                 yield Row(place, cells)
 
     return Table([names[each] for each in positions], rows)
@@ -51,7 +53,7 @@ def _table(records: _Records) -> Table:
 def _lines(path: Path, encoding: str) -> Iterator[tuple[str, dict[str, Any] | str]]:
     with open_text(path, encoding) as file:
         for number, line in enumerate(file, 1):
-            if line.strip():
+            if not is_empty([line]):
                 yield f"line {number}", UNDECODABLE_REASON if UNDECODABLE in line else _parse_line(line)
 
 

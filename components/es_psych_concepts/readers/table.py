@@ -14,6 +14,7 @@ from .workbook import Workbook
 _ZIP, _PARQUET = b"PK\x03\x04", b"PAR1"
 _UNREADABLE = {
     b"\xd0\xcf\x11\xe0": "an old Office file, or a workbook with a password",
+    b"<": "HTML or XML",
     b"%PDF": "a PDF",
     b"\x1f\x8b": "compressed",
     b"Rar!": "compressed",

@@ -18,7 +18,10 @@ codecs.register_error("es_psych_concepts.mark", lambda error: (UNDECODABLE, erro
 
 
 def encoding_of(path: Path) -> str:
-    best = from_bytes(_telling_bytes(path), cp_isolation=ENCODINGS, threshold=1.0).best()
+    sample = _telling_bytes(path)
+    # Our languages in UTF-16 always have zero bytes. Left among the choices, it would turn a short "niño" into Chinese.
+    choices = [name for name in ENCODINGS if b"\0" in sample or "16" not in name]
+    best = from_bytes(sample, cp_isolation=choices, threshold=1.0).best()
     if best is None:
         raise UserError(f"{path} is not text in UTF-8, UTF-16 or Windows-1252. Name its encoding with --encoding.")
     return best.encoding

@@ -69,7 +69,8 @@ class Workbook:
                     yield Row(f"sheet {title}, {place}" if len(chosen) > 1 else place, cells)
 
         unread = [title for title in others if any(self._rows(title))]
-        return Table(best.names, rows, [f"The sheet '{title}' was not read; see --sheet." for title in unread])
+        notices = [f"The sheet '{title}' was not read; see --sheet." for title in unread]
+        return Table(best.names, rows, best.notices + notices)
 
     def _rows(self, title: str) -> Iterator[Row]:
         sheet = self.sheets[title]

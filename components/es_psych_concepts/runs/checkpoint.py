@@ -61,6 +61,7 @@ class Checkpoint:
 
     def __init__(self, path: Path) -> None:
         self._db = sqlite3.connect(path, timeout=1)
+        self._streams: list[sqlite3.Cursor] = []
         try:
             self._db.executescript(_SCHEMA)
         except sqlite3.Error:
@@ -68,7 +69,13 @@ class Checkpoint:
             raise
 
     def close(self) -> None:
+        while self._streams:  # one that an error left half read would keep the file open
+            self._streams.pop().close()
         self._db.close()
+
+    def _stream(self, query: str, *values: object) -> sqlite3.Cursor:
+        self._streams.append(self._db.execute(query, values))
+        return self._streams[-1]
 
     def __len__(self) -> int:
         return self._db.execute("SELECT count(*) FROM results").fetchone()[0]
@@ -100,7 +107,7 @@ class Checkpoint:
             db.execute("DELETE FROM copies")
             db.execute("DELETE FROM patients")
             db.execute("CREATE INDEX IF NOT EXISTS by_patient ON results (patient_id, date)")
-            rows = db.execute(
+            rows = self._stream(
                 "SELECT patient_id, number, json FROM results WHERE patient_id > '' ORDER BY patient_id, date, number"
             )
             for patient_id, group in groupby(rows, itemgetter(0)):
@@ -117,13 +124,13 @@ class Checkpoint:
     def results(self, only_problems: bool = False) -> Iterator[Result]:
         """In the order of the input."""
         query = "SELECT results.json, copies.json FROM results LEFT JOIN copies USING (number) WHERE has_problem >= ?"
-        for text, copies in self._db.execute(f"{query} ORDER BY number", [only_problems]):
+        for text, copies in self._stream(f"{query} ORDER BY number", only_problems):
             result = Result.from_json(text)
             result.copied_from = json.loads(copies) if copies else []
             yield result
 
     def patients(self) -> Iterator[dict[str, Any]]:
-        return (json.loads(text) for (text,) in self._db.execute("SELECT json FROM patients ORDER BY rowid"))
+        return (json.loads(text) for (text,) in self._stream("SELECT json FROM patients ORDER BY rowid"))
 
     def totals(self) -> dict[str, Any]:
         outcomes = dict.fromkeys(OUTCOMES, 0)

@@ -102,8 +102,9 @@ def _check_paths(source: Source, folder: ResultsFolder) -> None:
 
 
 def _describe(reader: NoteReader, say: Callable[[str], None]) -> None:
-    columns = reader.columns | {"text": ", ".join(reader.columns["text"])}
-    say(f"{len(reader):,} rows. " + "; ".join(f"{role}: {name or '(none)'}" for role, name in columns.items()))
+    columns = reader.columns | {"text": ", ".join(reader.columns["text"]), "not read": ", ".join(reader.other_columns)}
+    roles = "; ".join(f"{role}: {name}" for role, name in columns.items() if name)
+    say(f"{len(reader):,} rows. Columns for {roles}." if reader.is_table else f"{len(reader):,} notes.")
     for notice in reader.notices:
         say(notice)
     if columns["patient"] is None:

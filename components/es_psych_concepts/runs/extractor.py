@@ -3,6 +3,8 @@
 import gc
 import hashlib
 import json
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from spacy.util import dict_to_dot
@@ -49,7 +51,8 @@ class Extractor:
             del self.nlp
             gc.collect()
             self._open(self.fingerprint)
-        judged = iter(self._judge([note for note in notes if note.is_readable]))
+        with _collector_paused():
+            judged = iter(self._judge([note for note in notes if note.is_readable]))
         return [next(judged) if note.is_readable else Result.of(note) for note in notes]
 
     def _judge(self, notes: list[Note]) -> list[Result]:
@@ -62,3 +65,15 @@ class Extractor:
                 return [result for note in notes for result in self._judge([note])]
             # The error's message may quote the note.
             return [Result.of(notes[0], f"the pipeline raised {type(error).__name__}")]
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """A long note's many small objects would have Python search all of memory for garbage, again and again."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()

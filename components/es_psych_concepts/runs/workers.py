@@ -62,6 +62,8 @@ class Workers:
                 self._size = max(_MIN_NOTES, min(fitting, 4 * self._size, _MAX_NOTES))
                 yield records
             yield from (future.result() for future in as_completed(pending))
+            if self._pool:  # the helpers give their memory back while the tables are written
+                self._pool.shutdown(wait=False)
         except BrokenProcessPool:
             raise UserError(
                 "A worker was stopped, perhaps for lack of memory. The same command goes on from here, with any "

@@ -91,7 +91,7 @@ def mention_rows(result: Result) -> Iterator[list[Any]]:
     """Without a patient there are no earlier notes to go by, so `copied` is empty."""
     key = [result.note_id, result.patient_id or None, result.date]
     for mention, source in zip_longest(result.mentions, result.copied_from):
-        flags = [int(flag in mention.flags) for flag in FLAGS]
+        flags = [int(flag in mention.flags) for flag in FLAGS] if mention.flags else [0] * len(FLAGS)
         evidence = [mention.sentence, mention.section or None, mention.rule or None, mention.cues or None]
         copied = int(source is not None) if result.patient_id else None
         yield [*key, *mention[:4], *flags, *evidence, copied, source, *mention.extra]

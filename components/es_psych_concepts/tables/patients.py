@@ -55,7 +55,7 @@ class Criteria:
 
 def status_of(flags: list[str]) -> str:
     """A relative's symptom that is denied, or a hypothetical one, says nothing of the patient."""
-    if is_affirmed(flags):
+    if not flags or is_affirmed(flags):
         return AFFIRMED
     return DENIED if is_affirmed(set(flags) - {"negated"}) else OTHER
 

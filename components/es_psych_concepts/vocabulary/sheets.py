@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
 from difflib import get_close_matches
 from typing import Any, NamedTuple, TypeVar
 
@@ -16,6 +17,7 @@ Cells = Mapping[str, str]
 _YES_OR_NO = dict.fromkeys(["yes", "y", "si", "s", "true", "verdadero", "1", "x"], True) | dict.fromkeys(
     ["no", "n", "false", "falso", "0"], False
 )
+_MAX_LISTED = 20
 _KINDS = {"mention": False, "exclusion": True}
 MEANINGS = {flag: category for category, flag in SETS_FLAG.items()} | {
     **{f"not {flag}": category for category, flag in CLEARS_FLAG.items()},
@@ -25,7 +27,7 @@ _MEANING_OF = {category: meaning for meaning, category in MEANINGS.items()}
 _DIRECTIONS = {direction.lower(): direction for direction in DIRECTIONS}
 _ADVANCED = {"pattern": list, "max_targets": int, "allowed_types": list, "excluded_types": list, "metadata": dict}
 # What a word processor or a phone makes of the notation's quotes.
-_STRAIGHT = str.maketrans("“”«»", '""""')
+_CURLY_QUOTES = re.compile(r"“(\w[\w ]*)”")
 
 
 class Sheet(NamedTuple):
@@ -88,11 +90,12 @@ def choose(cell: str, options: Mapping[str, T], column: str) -> T:
     by_key = {key(name): name for name in options}
     if key(cell) in by_key:
         return options[by_key[key(cell)]]
-    close = [by_key[each] for each in get_close_matches(key(cell), by_key, 1)]
-    hint = f"did you mean '{close[0]}'?" if close else f"write one of: {', '.join(options)}."
-    raise UserError(
-        f"'{cell[:60]}' is no {column}; {hint if close or len(options) < 20 else 'the sheet Concepts of an exported vocabulary lists them.'}"
-    )
+    problem = f"'{cell[:60]}' is no {column}"
+    if close := get_close_matches(key(cell), by_key, 1):
+        raise UserError(f"{problem}; did you mean '{by_key[close[0]]}'?")
+    if len(options) > _MAX_LISTED:
+        raise UserError(f"{problem}; the sheet Concepts of an exported vocabulary lists them.")
+    raise UserError(f"{problem}; write one of: {', '.join(options)}.")
 
 
 def concept_ids(concepts: Mapping[str, Concept]) -> dict[str, str]:
@@ -115,11 +118,13 @@ def _identifier(cell: str, column: str) -> str:
 def _notation(cell: str) -> str:
     if re.fullmatch(r"#[¿¡]?[A-Z/0]{3,}[?!]?", cell):
         raise UserError(f"the cell holds the error {cell}. Type an apostrophe before a phrase that opens with = + - @.")
-    return cell if '"' in cell else cell.translate(_STRAIGHT)
+    if "\n" in cell:
+        raise UserError("the cell has several lines. Give each wording a row of its own, or put | between them.")
+    return _CURLY_QUOTES.sub(r'"\1"', cell)
 
 
 def read_concept(cells: Cells) -> Concept:
-    fields = {name: cells[name] for name in CONCEPTS.columns}
+    fields = {name: cells[name].replace("\n", " ") for name in CONCEPTS.columns}
     return Concept(**fields | {"id": _identifier(cells["id"], "id"), "parent": cells["parent"].lower()})
 
 
@@ -131,16 +136,21 @@ def read_phrase(cells: Cells, concept_ids: Mapping[str, str]) -> Phrase:
 
 
 def read_cue(cells: Cells) -> Cue:
-    category = choose(cells["meaning"], MEANINGS | {name: name for name in MEANINGS.values()}, "meaning")
+    category = choose(cells["meaning"], MEANINGS, "meaning")
     own_direction = category if category in DIRECTIONS else "FORWARD"
     direction = choose(cells["direction"], _DIRECTIONS, "direction") if cells["direction"] else own_direction
     if category in DIRECTIONS and direction != category:
         raise UserError(f"a cue that means {category.lower()} has no direction of its own; leave that cell empty.")
-    if cells["max_words"] and not re.fullmatch(r"[1-9]\d{0,3}([.,]0+)?", cells["max_words"]):
-        raise UserError("max_words must be a whole number from 1 up, or empty.")
-    scope = int(re.split("[.,]", cells["max_words"])[0]) if cells["max_words"] else None
+    scope = _whole_number(cells["max_words"]) if cells["max_words"] else None
     fields = {"category": category, "direction": direction, "max_scope": scope} | _advanced(cells["advanced"])
     return Cue(_notation(cells["cue"]), **fields)
+
+
+def _whole_number(cell: str) -> int:
+    with suppress(ValueError):
+        if (number := float(cell.replace(",", "."))).is_integer() and number >= 1:
+            return int(number)
+    raise UserError("max_words must be a whole number from 1 up, or empty.")
 
 
 def _advanced(cell: str) -> dict[str, Any]:

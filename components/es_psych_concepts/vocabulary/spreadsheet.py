@@ -23,7 +23,7 @@ from ..status.context import ConText
 from ..tables import xlsx
 from ..tables.writers import whole_file
 from . import sheets
-from .model import Concept, Cue, Phrase, Vocabulary
+from .model import Concept, Cue, Phrase, Section, Vocabulary
 from .sheets import CONCEPTS, CUES, LISTS, PHRASES, SECTIONS, SHEETS, Sheet
 
 T = TypeVar("T")
@@ -77,7 +77,8 @@ def _is_column(name: str) -> bool:
 
 def _tidy(cell: str) -> str:
     """Without stray blanks, and without the apostrophe that keeps a cell of a CSV file from being a formula."""
-    return re.sub(r"^'(?=[=+\-@])", "", " ".join(unicodedata.normalize("NFC", cell).split()))
+    lines = (" ".join(line.split()) for line in unicodedata.normalize("NFC", cell).replace("\0", "").splitlines())
+    return re.sub(r"^'(?=[=+\-@])", "", "\n".join(filter(None, lines)))
 
 
 class _Reader:
@@ -183,15 +184,15 @@ class _Reader:
                 notation.parse(found.text)
             return found
 
-        def section(row: TableRow) -> tuple[str, Any]:
+        def section(row: TableRow) -> Section:
             notation.parse((found := sheets.read_section(row)).titles)
-            return found.id, found
+            return found
 
         vocabulary = replace(
             vocabulary,
             phrases=tuple(dict.fromkeys(self._switched(PHRASES, base.phrases, phrase))),
             cues=self._switched(CUES, base.cues, partial(self._cue, vocabulary, notation)),
-            sections=tuple(self._by_name(SECTIONS, {each.id: each for each in base.sections}, section).values()),
+            sections=(*self._start(SECTIONS, base.sections, ()), *(each for _, each in self._each(SECTIONS, section))),
         )
         self._check_concepts(vocabulary)
         return vocabulary

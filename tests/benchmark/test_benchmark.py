@@ -1,0 +1,18 @@
+import json
+
+import pytest
+from click.testing import CliRunner
+
+from es_psych_concepts.cli import main
+
+
+@pytest.mark.real
+def test_every_part_runs_and_leaves_only_its_figures(tmp_path):
+    result = CliRunner().invoke(main, ["benchmark", "--out", str(tmp_path), "--scale", "0.005"], catch_exceptions=False)
+    assert result.exit_code == 0, result.output
+    (path,) = tmp_path.iterdir()
+    figures = json.loads(path.read_bytes())
+    assert all(rate > 0 for rate in figures["speed"]["words_per_second"].values())
+    assert figures["workers"]["same_tables"] and figures["memory"]["notes"] == [100, 1000]
+    assert min(figures["memory"]["peak_mb"]) > 50 and figures["length"]["unpunctuated"] > 0
+    assert "| Speed of two workers, over one |" in result.output

@@ -1,0 +1,51 @@
+import csv
+import os
+import sys
+
+import pytest
+from click.testing import CliRunner
+
+from es_psych_concepts.cli import main
+from es_psych_concepts.errors import UserError
+from es_psych_concepts.paths import ASSETS
+from es_psych_concepts.spark import Criteria, extract
+
+pytestmark = pytest.mark.real
+
+
+@pytest.fixture(scope="module")
+def spark():
+    from pyspark.sql import SparkSession
+
+    os.environ |= {"PYSPARK_PYTHON": sys.executable, "SPARK_LOCAL_IP": "127.0.0.1"}
+    settings = {"spark.ui.enabled": "false", "spark.sql.shuffle.partitions": "3"}
+    session = SparkSession.builder.master("local[2]").config(map=settings).getOrCreate()
+    yield session
+    session.stop()
+
+
+def test_spark_gives_the_command_lines_tables(spark, tmp_path):
+    from pyarrow import parquet
+
+    with (ASSETS / "examples" / "notes.csv").open(encoding="utf-8", newline="") as file:
+        header, *rows = csv.reader(file)
+    rows += [["a", "", "", "Insomnio."], ["b", "001", "16/03/2023", r"{\rtf1}"], ["c", "NA", "", "=Ansiedad"]]
+    with (tmp_path / "export.csv").open("w", encoding="utf-8", newline="") as file:
+        csv.writer(file).writerows([header, *rows])
+    options = ["--out", str(tmp_path), "--format", "parquet", "--min-dates", "2"]
+    assert CliRunner().invoke(main, ["extract", str(tmp_path / "export.csv"), *options]).exit_code == 3
+
+    notes = spark.createDataFrame([[cell or None for cell in row] for row in rows], header).repartition(3)
+    tables = extract(notes, criteria=Criteria(min_dates=2))
+    for name, frame in tables._asdict().items():
+        expected = parquet.read_table(tmp_path / f"{name}.parquet").select(frame.columns).to_pylist()
+        assert expected and sorted(str(row.asDict()) for row in frame.collect()) == sorted(map(str, expected))
+
+
+@pytest.mark.parametrize(
+    ("rows", "message"),
+    [([("1", "2023-01-20", "a"), ("1", "2023-01-21", "b")], "duplicate"), ([("1", "01/02/2023", "a")], "date_order")],
+)
+def test_doubts_stop_the_job_before_it_starts(spark, rows, message):
+    with pytest.raises(UserError, match=message):
+        extract(spark.createDataFrame(rows, ["id", "fecha", "texto"]))
