@@ -1,8 +1,9 @@
 """The tables of `extract`, from a Spark DataFrame. Needs the `spark` extra, and this package on every worker."""
 
-from collections.abc import Iterable, Iterator, Sequence
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import date
-from functools import cache, partial
+from functools import partial
 from itertools import groupby, islice
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -28,6 +29,8 @@ _SAMPLE_ROWS = 200
 _BATCH = 64
 _RESULT: Schema = {"patient_id": str, "date": str, "number": int, "json": str}
 _SQL_TYPES = {int: "bigint", float: "double", bool: "tinyint", date: "date"}
+# Spark reuses its Python workers, so each loads the pipeline once.
+_loaded: dict[tuple[str, str], Extractor] = {}
 
 
 class Tables(NamedTuple):
@@ -51,18 +54,21 @@ def extract(
     vocabulary: str | None = None,
     criteria: Criteria = Criteria(),  # noqa: B008 (frozen)
 ) -> Tables:
-    """Obvious columns need no name. Paths in `pipeline` and `vocabulary` must hold on every worker.
+    """Obvious columns need no name. A path in `pipeline` must hold on every worker.
 
     The pipeline runs once over the notes, whichever tables are used: its results are persisted.
     """
     sql = require("pyspark.sql.functions", "spark")
     texts = (text_columns,) if isinstance(text_columns, str) else tuple(text_columns)
     source = Source(Path("the DataFrame"), texts, id_column, patient_column, date_column)
-    cells, reader = _prepare(notes, source, date_order, sql)
+    try:
+        cells, reader = _prepare(notes, source, date_order, sql)
+    except UserError as error:  # here the command line's options are arguments
+        message = re.sub(r"--(\w+)-(\w+)", r"\1_\2", str(error))
+        raise UserError(message.replace("text_column", "text_columns")) from None
     criteria.check(reader.columns.patient is not None, reader.columns.date is not None)
-    spec = PipelineSpec(pipeline, vocabulary)
-    local = Extractor(spec)
-    worker = partial(_extractor, pipeline, vocabulary, local.fingerprint)
+    local = Extractor(PipelineSpec(pipeline, vocabulary))
+    worker = partial(_extractor, local.settled_spec, local.fingerprint)
     layout = local.layout
 
     def table(frame: Any, schema: Schema, rows: Any) -> Any:
@@ -101,11 +107,9 @@ def _prepare(notes: Any, source: Source, date_order: str | None, sql: Any) -> tu
         # As text, a timestamp is in the session's time zone, as Spark shows it.
         frame = frame.withColumn(str(found.date), sql.col(str(found.date)).cast("string"))
         if not date_order:
-            days = frame.select(sql.regexp_replace(str(found.date), r"[ T]\d\d:\d\d.*", "")).dropna().distinct()
-            try:
-                date_order = settle_order((("one row", day) for (day,) in days.collect()), names[found.date])
-            except UserError as error:
-                raise UserError(str(error).replace("--date-order", "date_order")) from None
+            day = sql.regexp_replace(str(found.date), r"[ T]\d\d:\d\d.*", "").alias("day")
+            days = frame.select(day).dropna().distinct().collect()
+            date_order = settle_order((("one row", text) for (text,) in days), names[found.date])
     used = [*found.text, *(position for position in found[1:] if position is not None)]
     moved = [None if position is None else used.index(position) for position in (found.id, found.patient, found.date)]
     columns = Columns(list(range(len(found.text))), *moved)
@@ -113,10 +117,12 @@ def _prepare(notes: Any, source: Source, date_order: str | None, sql: Any) -> tu
     return frame.select(*map(str, used)), reader
 
 
-@cache
-def _extractor(pipeline: str, vocabulary: str | None, fingerprint: str) -> Extractor:
-    """Spark reuses its Python workers, so each loads the pipeline once."""
-    return Extractor(PipelineSpec(pipeline, vocabulary), fingerprint)
+def _extractor(spec: PipelineSpec, fingerprint: str) -> Extractor:
+    key = spec.name, fingerprint
+    if key not in _loaded:
+        _loaded.clear()
+        _loaded[key] = Extractor(spec, fingerprint)
+    return _loaded[key]
 
 
 def _rows(batches: Iterable[Any]) -> Iterator[tuple[Any, ...]]:
@@ -124,7 +130,9 @@ def _rows(batches: Iterable[Any]) -> Iterator[tuple[Any, ...]]:
         yield from zip(*(column.to_pylist() for column in batch.columns), strict=True)
 
 
-def _process(worker: Any, reader: RowReader, rows: Iterator[tuple[Any, ...]]) -> Iterator[list[Any]]:
+def _process(
+    worker: Callable[[], Extractor], reader: RowReader, rows: Iterator[tuple[Any, ...]]
+) -> Iterator[list[Any]]:
     while batch := list(islice(rows, _BATCH)):
         notes = [reader.note(Row("", list(map(as_text, cells))), number + 1) for *cells, number in batch]
         for row, result in zip(batch, worker().results(notes), strict=True):

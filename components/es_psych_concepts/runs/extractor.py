@@ -5,6 +5,7 @@ import hashlib
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 
 from spacy.util import dict_to_dot
@@ -25,10 +26,11 @@ class Extractor:
     def __init__(self, spec: PipelineSpec, fingerprint: str | None = None) -> None:
         """With a `fingerprint`, the pipeline must be the one that another Extractor opened."""
         self.spec = spec
-        self._open(fingerprint)
+        self._open(spec, fingerprint)
+        self.settled_spec = replace(spec, as_read=self.layout.vocabulary) if spec.vocabulary else spec
 
-    def _open(self, expected: str | None) -> None:
-        self.nlp = self.spec.open()
+    def _open(self, spec: PipelineSpec, expected: str | None) -> None:
+        self.nlp = spec.open()
         self.layout = Layout.of(self.nlp)
         self.config_hash = self._hash_config()
         self.fingerprint = self.layout.vocabulary.hash + self.config_hash
@@ -50,7 +52,7 @@ class Extractor:
         if len(self.nlp.vocab.strings) - self._known_words > MAX_NEW_WORDS:
             del self.nlp
             gc.collect()
-            self._open(self.fingerprint)
+            self._open(self.settled_spec, self.fingerprint)
         with _collector_paused():
             judged = iter(self._judge([note for note in notes if note.is_readable]))
         return [next(judged) if note.is_readable else Result.of(note) for note in notes]

@@ -17,6 +17,8 @@ class PipelineSpec:
     name: str = DEFAULT_PIPELINE
     vocabulary: str | None = None
     llm: dict[str, Any] = field(default_factory=dict)
+    # What `vocabulary` held when it was read. With it, the file may be edited meanwhile, or be on another machine.
+    as_read: Vocabulary | None = None
 
     def open(self) -> Language:
         nlp = self._with_vocabulary()
@@ -29,7 +31,9 @@ class PipelineSpec:
 
     def _with_vocabulary(self) -> Language:
         nlp = open_pipeline(self.name)
-        if self.vocabulary and Path(self.vocabulary).is_file():
+        if self.as_read:
+            use_vocabulary(nlp, self.as_read)
+        elif self.vocabulary and Path(self.vocabulary).is_file():
             from ..vocabulary.spreadsheet import read_spreadsheet
 
             use_vocabulary(nlp, read_spreadsheet(Path(self.vocabulary), vocabulary_of(nlp)))

@@ -55,7 +55,7 @@ class Result:
         """The result without findings."""
         failure = note.failure or failure
         outcome = FAILED if failure else SKIPPED if note.skipped else PROCESSED
-        day = note.date and note.date.isoformat()
+        day = note.date.isoformat() if note.date else None
         # A row that could not be split has no patient or date either, which needs no saying.
         warnings = [] if note.failure else note.warnings
         return cls(note.id, note.patient_id, day, note.place, outcome, failure or note.skipped, warnings)

@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
+from dataclasses import replace
 from difflib import get_close_matches
 from typing import Any, NamedTuple, TypeVar
 
@@ -65,7 +66,7 @@ CUES = Sheet(
     lambda vocabulary: map(_cue_row, vocabulary.cues),
     {"meaning": list(MEANINGS), "direction": list(_DIRECTIONS), "enabled": ["yes", "no"]},
 )
-CONCEPTS = Sheet(
+CONCEPTS: Sheet = Sheet(
     "Concepts",
     {"id": 30, "name": 36, "domain": 18, "parent": 26, "definition": 90, "unit": 10},
     2,
@@ -142,8 +143,7 @@ def read_cue(cells: Cells) -> Cue:
     if category in DIRECTIONS and direction != category:
         raise UserError(f"a cue that means {category.lower()} has no direction of its own; leave that cell empty.")
     scope = _whole_number(cells["max_words"]) if cells["max_words"] else None
-    fields = {"category": category, "direction": direction, "max_scope": scope} | _advanced(cells["advanced"])
-    return Cue(_notation(cells["cue"]), **fields)
+    return replace(Cue(_notation(cells["cue"]), category, direction, max_scope=scope), **_advanced(cells["advanced"]))
 
 
 def _whole_number(cell: str) -> int:
