@@ -116,3 +116,10 @@ def test_three_right_of_three_is_not_certainty(vocabulary, marked):
     gold = marked(*["[ansiedad](anxiety)"] * 3)
     scores = score(gold, gold, vocabulary, resamples=50).tasks["affirmed"].concepts["anxiety"]
     assert scores["precision"] == pytest.approx((1, 0.025 ** (1 / 3), 1))
+
+
+def test_no_miss_among_heavy_notes_leaves_recall_open(vocabulary, marked):
+    notes = marked(*["[ansiedad](anxiety)"] * 30, *["Bien."] * 30)
+    gold = notes[:30] + [replace(note, weight=100) for note in notes[30:]]
+    scores = score(gold, gold, vocabulary, resamples=50).tasks["affirmed"].concepts["anxiety"]
+    assert scores["precision"].low > 0.85 and scores["recall"].low < 0.1

@@ -88,6 +88,7 @@ def test_labels_may_be_names_in_any_case(tmp_path):
         ({"id": 1, "spans": []}, "needs id, text"),
         (ROW | {"text": "\ud83d secreto"}, "needs id, text"),
         (ROW | {"text": "secreto"}, "outside the text"),
+        (ROW | {"spans": [{"start": 1, "end": 9, "label": "insomnia", "text": "Insomnio"}]}, "code points"),
         (ROW | {"weight": 0}, "above zero"),
         (ROW | {"format": 2}, "later release"),
         (ROW | {"labels": "insomnia"}, "lists of names"),
@@ -100,6 +101,19 @@ def test_bad_files_get_a_message_without_note_text(tmp_path, content, message):
     with pytest.raises(UserError, match=message) as error:
         read(tmp_path, content)
     assert "secreto" not in str(error.value)
+
+
+@pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"])
+def test_marked_up_notes(tmp_path, line_end):
+    lines = ["=== a patient=p1", "Niega [insomnio](insomnia negated).", "=== b"]
+    (tmp_path / "notes.txt").write_bytes(line_end.join(lines).encode())
+    first = GoldNote("a", "Niega insomnio.", (GoldSpan(6, 14, "insomnia", ("negated",)),), "p1")
+    assert read_gold(tmp_path) == [first, GoldNote("b", "")]
+
+
+def test_ids_as_pandas_writes_them(tmp_path):
+    notes = read(tmp_path, [ROW | {"patient_id": 7.0}, ROW | {"id": 2, "patient_id": float("nan")}])
+    assert [note.patient_id for note in notes] == ["7", None]
 
 
 def test_a_broken_docbin_gets_a_message(tmp_path):

@@ -62,6 +62,13 @@ def test_reviewers_who_differ_are_not_merged(run, tasks):
     assert len(imported(run, tasks)[0].spans) == 2
 
 
+def test_one_reviewer_id_in_two_files_may_be_two_people(run, tasks):
+    submit(tasks[0])
+    srsly.write_json("first.json", tasks)
+    tasks[0]["annotations"][0]["result"] = []
+    assert "differ on note 007" in imported(run, tasks, "first.json", status=1)
+
+
 def test_shifted_offsets_are_refused(run, tasks):
     submit(tasks[0])
     tasks[0]["data"]["text"] = tasks[0]["data"]["text"].replace("\r\n", "\n")

@@ -46,23 +46,31 @@ def test_weighted_intervals_cover_the_true_precision_and_recall():
     random, runs = np.random.default_rng(0), 100
     truth = random.random((10_000, 30)) < 0.2 / np.arange(1, 31)
     found = random.random(truth.shape) < np.where(truth, 0.7, 0.003)
-    cells = [cell.sum(axis=1, keepdims=True) for cell in (truth & found, ~truth & found, truth & ~found)]
-    tp, fp, fn = map(np.sum, cells)
+    # A column for each concept, and a last one for all.
+    cells = [np.column_stack([c, c.sum(axis=1)]) for c in (truth & found, ~truth & found, truth & ~found)]
+    tp, fp, fn = (cell.sum(axis=0) for cell in cells)
     true = {"precision": tp / (tp + fp), "recall": tp / (tp + fn)}
     hits = [tuple(map(str, np.flatnonzero(row))) for row in found]
 
-    covered, errors = Counter(), []
+    covered, errors = {name: [] for name in true}, []
     for seed in range(runs):
         sample = draw_stratified(hits, 300, seed)
         notes = [GoldNote(str(drawn.position), "", weight=drawn.weight) for drawn in sample]
         rows = [drawn.position for drawn in sample]
         scores = Detection(Bootstrap(notes, 200, seed), *(cell[rows] for cell in cells))
-        figures, counts = scores.figures_of(0), scores.counts_of(0)
-        covered.update(name for name in true if figures[name].low <= true[name] <= figures[name].high)
-        unweighted = counts["tp"] / (counts["tp"] + counts["fn"])
-        errors.append([figures["recall"].value - true["recall"], unweighted - true["recall"]])
+        # Ten concepts, from the commonest to the rarest, then the total.
+        figures = {column: scores.figures_of(column) for column in (*range(0, 30, 3), 30)}
+        for name, values in true.items():
+            bounds = np.array([each[name][1:] for each in figures.values()], dtype=float)
+            covered[name].append((bounds[:, 0] <= values[list(figures)]) & (values[list(figures)] <= bounds[:, 1]))
+        counts = scores.counts_of(30)
+        recalls = figures[30]["recall"].value, counts["tp"] / (counts["tp"] + counts["fn"])
+        errors.append(recalls - true["recall"][30])
 
     weighted_bias, unweighted_bias = np.mean(errors, axis=0)
-    print(f"Covered: {dict(covered)} of {runs}. Recall's bias: {weighted_bias:+.3f}; unweighted {unweighted_bias:+.3f}")
-    assert min(covered[name] for name in true) >= 0.9 * runs
+    print(f"Bias of recall: {weighted_bias:+.3f} weighted, {unweighted_bias:+.3f} unweighted")
     assert abs(weighted_bias) < 0.01 and unweighted_bias > 0.04
+    for name, runs_covered in covered.items():
+        *by_concept, overall = np.mean(runs_covered, axis=0)
+        print(f"Coverage of {name}: {overall:.2f} overall, {np.mean(by_concept):.2f} by concept")
+        assert overall >= 0.9 and np.mean(by_concept) >= 0.85

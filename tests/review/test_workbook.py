@@ -62,15 +62,24 @@ def test_no_cell_is_a_formula(sheet):
 
 
 def test_a_long_note_and_repeated_words(run):
-    text = "Pena _x0041_\x0b. " + "Sin novedades en el turno. " * 2000 + "Apenas come, con insomnio y pena."
+    text = (
+        "Pena _x0041_\x0b. "
+        + "Sin novedades en el turno. " * 2000
+        + "Apenas come, con insomnio, a\u0301nimo bajo y pena."
+    )
     srsly.write_jsonl("long.jsonl", [{"id": "1", "text": text}])
     run("export long.jsonl --format xlsx --out tasks.xlsx")
     sheet = Sheet()
     sheet.put("1", "insomnio", words="con insomnio")
+    sheet.put("1", words="ánimo bajo", concept="depressed_mood")
     sheet.put("1", words="pena", concept="depressed_mood", reviewed="x")
     [note] = imported(run)
     assert note.text == text
-    assert [span.start for span in note.spans] == [text.index("con insomnio"), text.rindex("pena")]
+    assert [span.start for span in note.spans] == [
+        text.index("con insomnio"),
+        text.index("a\u0301nimo"),
+        text.rindex("pena"),
+    ]
 
 
 @pytest.mark.parametrize(

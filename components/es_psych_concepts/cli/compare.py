@@ -67,7 +67,7 @@ def command(
     out.mkdir(parents=True, exist_ok=True)
 
     results = comparison.score_methods(gold, opened, files, concepts, **scoring)
-    correlations = []
+    correlations: list[comparison.Correlation] = []
     for name, methods in results.items():
         traits = comparison.concept_traits(training or gold[name], concepts, task, agreement)
         correlations += comparison.correlations(name, methods, task, traits)

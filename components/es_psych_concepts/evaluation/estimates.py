@@ -72,6 +72,12 @@ class Bootstrap:
         """How many patients add something to each column."""
         return (self.by_patient(per_note) > 0).sum(axis=0)
 
+    def effective_patients(self, per_note: np.ndarray) -> np.ndarray:
+        """Fewer where the column's notes were oversampled, since one unseen miss elsewhere would outweigh many."""
+        weights, has_any = np.array([note.weight for note in self.notes]), per_note > 0
+        own_weight = ratio(weights @ has_any, has_any.sum(axis=0))
+        return self.patients(per_note) * np.minimum(1, ratio(own_weight * weights.sum(), weights @ weights))
+
 
 def estimate(draws: np.ndarray) -> Estimate:
     """The percentile interval, over the resamples in which the figure is defined. None if they never vary."""
@@ -110,25 +116,25 @@ class Detection:
         self.counts = {"tp": tp.sum(axis=0), "fp": fp.sum(axis=0), "fn": fn.sum(axis=0)}
         self.tp, self.fp, self.fn = np.hsplit(bootstrap.sums(np.hstack([tp, fp, fn])), 3)
         self.precision, self.recall, self.f1 = precision_recall_f1(self.tp, self.fp, self.fn)
-        self._patients = [bootstrap.patients(cases) for cases in (tp + fp, tp + fn, tp + fp + fn)]
+        self._trials = [bootstrap.patients(tp + fp), *map(bootstrap.effective_patients, (tp + fn, tp + fp + fn))]
 
     def counts_of(self, column: int) -> dict[str, int]:
         return {name: int(counts[column]) for name, counts in self.counts.items()}
 
     def figures_of(self, column: int) -> dict[str, Estimate]:
         precision, recall, f1 = (
-            _bounded(draws[:, column], patients[column], is_f1=draws is self.f1)
-            for draws, patients in zip((self.precision, self.recall, self.f1), self._patients, strict=True)
+            _bounded(draws[:, column], trials[column], is_f1=draws is self.f1)
+            for draws, trials in zip((self.precision, self.recall, self.f1), self._trials, strict=True)
         )
         return {"precision": precision, "recall": recall, "f1": f1}
 
 
-def _bounded(draws: np.ndarray, patients: int, is_f1: bool) -> Estimate:
+def _bounded(draws: np.ndarray, trials: float, is_f1: bool) -> Estimate:
     """Three right of three resamples to 1.00–1.00, so a figure of 0 or 1 gets the exact binomial interval instead."""
     figure = estimate(draws)
     if len(draws) == 1 or figure.value not in (0, 1):
         return figure
-    bounds = proportion_confint(figure.value * patients, patients, alpha=1 - CONFIDENCE, method="beta")
+    bounds = proportion_confint(figure.value * trials, trials, alpha=1 - CONFIDENCE, method="beta")
     # F1 is no proportion, but it is a function of one: the share of true positives among all three counts.
     return Estimate(figure.value, *(float(2 * b / (1 + b) if is_f1 else b) for b in bounds))
 

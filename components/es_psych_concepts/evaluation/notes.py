@@ -7,7 +7,7 @@ import numpy as np
 
 from ..gold import GoldNote
 from ..vocabulary import Vocabulary
-from .estimates import Bootstrap, Detection, Scores, estimate, ratio
+from .estimates import Bootstrap, Detection, Estimate, Scores, estimate, ratio
 
 MIN_SUPPORT = 3  # the gold notes that a concept needs to count in macro F1
 NO_CATEGORY = "other"
@@ -44,9 +44,8 @@ def _table(rows: list[set[str]], vocabulary: Vocabulary) -> np.ndarray:
 
 
 def score_task(bootstrap: Bootstrap, predicted: Sequence[GoldNote], vocabulary: Vocabulary, task: str) -> TaskScores:
-    # A table of one task's verdicts says nothing of the other task.
-    judged = judgements(bootstrap.notes, vocabulary, task)
-    judged &= np.array([note.judges(task) for note in predicted], dtype=bool).reshape(-1, 1)
+    # Predictions made for one task say nothing of the other.
+    judged = judgements(bootstrap.notes, vocabulary, task) & all(note.judges(task) for note in predicted)
     gold, found = presence(bootstrap.notes, vocabulary, task) & judged, presence(predicted, vocabulary, task) & judged
     cells = [gold & found, ~gold & found, gold & ~found, judged & ~gold & ~found]
 
@@ -99,7 +98,7 @@ class _Confusion(Detection):
         self.balanced_accuracy = (self.recall + 1 - ratio(self.fp, negatives)) / 2
         self.hamming_loss = ratio(self.fp + self.fn, self.tp + self.fn + negatives)
 
-    def figures_of(self, column: int) -> dict:
+    def figures_of(self, column: int) -> dict[str, Estimate]:
         return super().figures_of(column) | {
             "balanced_accuracy": estimate(self.balanced_accuracy[:, column]),
             "hamming_loss": estimate(self.hamming_loss[:, column]),

@@ -1,11 +1,13 @@
 """The reports' plots, as addresses that hold the whole image."""
 
 from base64 import b64encode
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from io import BytesIO
+from typing import Any
 
 import matplotlib
+import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator
@@ -13,7 +15,7 @@ from matplotlib.ticker import LogLocator
 from .estimates import Estimate, Scores
 from .notes import MIN_SUPPORT
 
-_STYLE = {
+_STYLE: Any = {
     "svg.fonttype": "none",
     "svg.hashsalt": "the same ids in every run",
     "text.parse_math": False,
@@ -37,6 +39,10 @@ def _image(axes: Axes) -> str:
     return f"data:image/svg+xml;base64,{b64encode(content.getvalue()).decode()}"
 
 
+def _values(estimates: Iterable[Estimate]) -> np.ndarray:
+    return np.array([each.value for each in estimates], dtype=float)
+
+
 def interval_plot(series: Mapping[str, Mapping[str, Estimate]], label: str) -> str:
     """A dot with its interval for each series, in a row for each name."""
     names = list(dict.fromkeys(name for each in series.values() for name, e in each.items() if e.value is not None))
@@ -44,9 +50,9 @@ def interval_plot(series: Mapping[str, Mapping[str, Estimate]], label: str) -> s
         for number, (title, estimates) in enumerate(series.items()):
             shift = (number - (len(series) - 1) / 2) * 0.6 / len(series)
             shown = {names.index(name) + shift: e for name, e in estimates.items() if e.value is not None}
-            axes.plot([e.value for e in shown.values()], list(shown), "o", color=f"C{number}", label=title)
+            axes.plot(_values(shown.values()), list(shown), "o", color=f"C{number}", label=title)
             for row, each in shown.items():
-                if each.low is not None:
+                if each.low is not None and each.high is not None:
                     axes.plot([each.low, each.high], [row, row], color=f"C{number}")
         axes.set(xlim=_SHARE, xlabel=label, ylim=(len(names) - 0.4, -0.6))
         axes.set_yticks(range(len(names)), names)
@@ -59,7 +65,7 @@ def precision_recall_plot(concepts: Mapping[str, Scores]) -> str:
     shown = [s for s in concepts.values() if s.support >= MIN_SUPPORT and s["precision"].value is not None]
     largest = max((scores.support for scores in shown), default=1)
     with _axes(height=4) as axes:
-        recall, precision = ([scores[name].value for scores in shown] for name in ("recall", "precision"))
+        recall, precision = (_values(scores[name] for scores in shown) for name in ("recall", "precision"))
         axes.scatter(recall, precision, s=[12 + 200 * s.support / largest for s in shown], alpha=0.45, clip_on=False)
         axes.set(xlim=_SHARE, ylim=_SHARE, xlabel="Recall", ylabel="Precision")
         axes.grid()
@@ -69,7 +75,7 @@ def precision_recall_plot(concepts: Mapping[str, Scores]) -> str:
 def frequency_plot(concepts: Mapping[str, Scores]) -> str:
     shown = [scores for scores in concepts.values() if scores.support]
     with _axes(height=4) as axes:
-        axes.scatter([scores.support for scores in shown], [scores["f1"].value for scores in shown], alpha=0.45)
+        axes.scatter([scores.support for scores in shown], _values(scores["f1"] for scores in shown), alpha=0.45)
         most = max([10, *(scores.support for scores in shown)])
         axes.set(xscale="log", xlim=(0.9, most * 1.2), ylim=_SHARE, xlabel="Gold notes with the concept", ylabel="F1")
         axes.xaxis.set(major_locator=LogLocator(subs=(1, 2, 5)), major_formatter="{x:g}", minor_formatter="")

@@ -31,7 +31,8 @@ def pair_spans(gold: GoldNote, predicted: GoldNote, vocabulary: Vocabulary) -> I
     waiting: dict[str, deque[GoldSpan]] = defaultdict(deque)
     for span in _judged_spans(predicted, gold):
         waiting[span.label].append(span)
-    unpaired, implied = [], defaultdict(set)
+    unpaired = []
+    implied: dict[str, set[int]] = defaultdict(set)
     for span in _judged_spans(gold, gold):
         queue = waiting[span.label]
         while queue and queue[0].end <= span.start:

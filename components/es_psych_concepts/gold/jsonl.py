@@ -13,9 +13,10 @@ from ..vocabulary.model import FLAGS
 from .model import GoldNote, GoldSpan
 
 FORMAT_VERSION = 1
-_FIELDS = ("format", "id", "text", "patient_id", "spans", "labels", "cats", "judged", "weight", "failed")
+_FIELDS = ("format", "id", "text", "patient_id", "patient", "spans", "labels", "cats", "judged", "weight", "failed")
+_SHAPE = "A row needs id, text, and spans with start, end and label."
 # What reading a JSON value of the wrong shape raises.
-WRONG_SHAPE = (KeyError, IndexError, TypeError, AttributeError, ValueError)
+WRONG_SHAPE = (KeyError, IndexError, TypeError, AttributeError, ValueError, OverflowError)
 
 
 def json_records(path: Path) -> Iterator[tuple[str, Any]]:
@@ -46,8 +47,10 @@ def read_jsonl(path: Path, need_text: bool = True) -> list[GoldNote]:
             notes.append(from_row(row, need_text))
         except UserError as error:
             raise UserError(f"{place}: {error}") from None
+        except KeyError as key:
+            raise UserError(f"{place}: {key} is missing. {_SHAPE}") from None
         except WRONG_SHAPE:
-            raise UserError(f"{place}: a row needs id, text, and spans with start, end and label.") from None
+            raise UserError(f"{place}: a value is null or of the wrong kind. {_SHAPE}") from None
     return notes
 
 
@@ -61,7 +64,7 @@ def write_records(records: Iterable[dict[str, Any]], path: Path) -> None:
 
 
 def from_row(row: dict[str, Any], need_text: bool = True) -> GoldNote:
-    if row.get("format", FORMAT_VERSION) > FORMAT_VERSION:
+    if int(row.get("format") or FORMAT_VERSION) > FORMAT_VERSION:
         raise UserError("This file was written by a later release. Upgrade es_psych_concepts.")
     text = row["text"] if need_text else row.get("text", "")
     text.encode()  # Refuses what is no text, and half a surrogate pair.
@@ -71,12 +74,12 @@ def from_row(row: dict[str, Any], need_text: bool = True) -> GoldNote:
     labels, judged = _note_labels(row)
     if row.get("spans") is None and not labels and not row.get("failed"):
         raise UserError('this note has neither "spans" nor "labels". Write "spans": [] for a note without mentions.')
-    spans = tuple(_span(span, len(text) if text or need_text else math.inf) for span in row.get("spans") or ())
+    spans = tuple(_span(span, text if text or need_text else None) for span in row.get("spans") or ())
     return GoldNote(
         id=note_id,
         text=text,
         spans=tuple(dict.fromkeys(spans)),
-        patient_id=_identifier(row.get("patient_id")),
+        patient_id=_identifier(row.get("patient_id", row.get("patient"))),
         meta={key: value for key, value in row.items() if key not in _FIELDS},
         labels=labels,
         has_spans=bool(spans) or not (any(labels.values()) or row.get("spans") is None),
@@ -87,6 +90,9 @@ def from_row(row: dict[str, Any], need_text: bool = True) -> GoldNote:
 
 
 def _identifier(value: object) -> str | None:
+    """pandas writes a missing id as NaN, and then the others as 7.0."""
+    if isinstance(value, float):
+        value = None if math.isnan(value) else f"{value}".removesuffix(".0")
     return None if value is None else str(value).strip() or None
 
 
@@ -109,10 +115,12 @@ def _note_labels(row: dict[str, Any]) -> tuple[dict[str, tuple[str, ...]], tuple
     return ({} if labels is None else dict.fromkeys(TASKS, _names(labels))), judged
 
 
-def _span(span: dict[str, Any], length: float) -> GoldSpan:
+def _span(span: dict[str, Any], text: str | None) -> GoldSpan:
     start, end = int(span["start"]), int(span["end"])
-    if not 0 <= start < end <= length:
+    if not 0 <= start < end <= (end if text is None else len(text)):
         raise UserError(f"the span from {start} to {end} is empty, or lies outside the text.")
+    if text and span.get("text") and span["text"].split() != text[start:end].split():
+        raise UserError(f"the offsets {start} to {end} do not hold the span's text. They must count code points.")
     flags = {flag.lower() for flag in _names(span.get("flags") or ())}
     if not flags <= set(FLAGS):
         raise UserError(f"the span from {start} to {end} has a flag that is none of {', '.join(FLAGS)}.")

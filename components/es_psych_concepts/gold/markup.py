@@ -9,8 +9,8 @@ from ..text.decoding import read_text
 from ..vocabulary.model import FLAGS
 from .model import GoldNote, GoldSpan
 
-_BRACKET = re.compile(r"\[|\]\(([^()]+)\)")
-_NOTE_HEADER = re.compile(r"^=== *(.+)\n", re.MULTILINE)
+_BRACKET = re.compile(r"\[|\]\( *([^()\s][^()]*)\)")
+_NOTE_HEADER = re.compile(r"^===[^\S\n]*(\S.*)$", re.MULTILINE)
 
 
 def parse_markup(marked: str) -> tuple[str, tuple[GoldSpan, ...]]:
@@ -55,7 +55,7 @@ def read_markup(path: Path) -> list[GoldNote]:
     """
     if path.is_dir():
         return [note for file in sorted(path.glob("*.txt")) for note in read_markup(file)]
-    content = read_text(path).replace("\r\n", "\n")
+    content = read_text(path).replace("\r\n", "\n").replace("\r", "\n")
     _, *pieces = _NOTE_HEADER.split(content)
     lines = [(f"{path.stem}-{number}", line) for number, line in enumerate(content.splitlines(), 1)]
     entries = (

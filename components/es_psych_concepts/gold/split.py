@@ -76,6 +76,6 @@ def _choose_test(counts: np.ndarray, sizes: np.ndarray, seed: int) -> np.ndarray
         constraints=[shares, LinearConstraint(is_patient, 1, patients - 2)],
         integrality=is_patient,
         bounds=Bounds(0, np.where(is_patient, 1, np.inf)),
-        options={"node_limit": 200},
+        options={"node_limit": 2000},
     )
     return result.x[:patients] > 0.5

@@ -22,6 +22,8 @@ from .workbook import SOURCE_SHEET, UNPRINTABLE
 _YES = {"x", "yes", "y", "si", "s", "1", "true", "verdadero", "ok", "✓", "✔"}
 _NO = {"no", "n", "0", "false", "falso"}
 _SKIP = {"skip", "omitir"}
+# What `fold` drops: accents that are characters of their own, soft hyphens and so on.
+_LOOSE_MARKS = "[\u0300-\u036f\u00ad\u200b-\u200d\ufeff]*"
 
 
 class _Row(NamedTuple):
@@ -109,7 +111,7 @@ def _corrections(note: GoldNote, rows: list[_Row]) -> Review:
         flags = [flag for flag in FLAGS if row.says_yes(flag)]
         if row.says_yes("wrong") or not (row("words") or row("concept")):
             continue
-        if not (row("words") and row("concept")):
+        if not (fold(row("words")).strip() and row("concept")):
             raise row.error("a mention needs both its words and its concept. To remove one, put an x under 'wrong'.")
         taken = {span.start for span in spans if span.label == row("concept")}
         spans.append(mention(note, *_locate(row, searched, taken), row("concept"), flags, None))
@@ -123,7 +125,8 @@ def _plain(text: str) -> str:
 
 def _locate(row: _Row, searched: str, taken: set[int]) -> tuple[int, int]:
     """Where the row's words are: at its old place, or else next in its stretch, as whole words if they occur so."""
-    pattern = re.compile(r"\s+".join(map(re.escape, _plain(row("words")).split())))
+    words = fold(row("words")).split()
+    pattern = re.compile(r"\s+".join("".join(re.escape(char) + _LOOSE_MARKS for char in word) for word in words))
     place = row("start") or row("stretch")
     near = int(place) if place.isdecimal() else 0
     if row("start") and (unmoved := pattern.match(searched, near)):

@@ -24,27 +24,29 @@ class Imported(NamedTuple):
 
 def import_reviews(paths: Iterable[Path], vocabulary: Vocabulary, reviewer: str | None = None) -> Imported:
     """A reviewer's last word on a note counts. Where reviewers differ, none is chosen silently."""
-    by_note: dict[str, dict[str, Review]] = defaultdict(dict)
-    for review in (review for path in paths for review in _read(path)):
-        latest = by_note[review.note.id]
-        if any(other.note.text != review.note.text for other in latest.values()):
-            raise UserError(f"Two different notes have the id {review.note.id}. Import their files apart.")
-        if review.state != "unreviewed" or review.reviewer not in latest:
-            latest[review.reviewer] = review
-    reviewers = sorted({name for latest in by_note.values() for name in latest} - {""})
+    by_note: dict[str, dict[tuple[Path, str], Review]] = defaultdict(dict)
+    for path in paths:
+        for review in _read(path):
+            # Two installations number their users alike, so an id names one person only within a file.
+            latest, who = by_note[review.note.id], (path, review.reviewer)
+            if any(other.note.text != review.note.text for other in latest.values()):
+                raise UserError(f"Two different notes have the id {review.note.id}. Import their files apart.")
+            if review.state != "unreviewed" or who not in latest:
+                latest[who] = review
+    reviewers = sorted({name for latest in by_note.values() for _, name in latest} - {""})
     if reviewer is not None and reviewer not in reviewers:
         raise UserError(f"There is no reviewer '{reviewer}'. Reviewers: {', '.join(reviewers) or 'none is named'}.")
 
     notes, left_out = [], Counter[str]()
     for note_id, latest in by_note.items():
-        reviews = [review for name, review in latest.items() if reviewer in (None, name)]
+        reviews = [review for review in latest.values() if reviewer in (None, review.reviewer)]
         done = [review for review in reviews if review.state == "reviewed"]
         done = [review for review in done if review.is_final] or done
         versions = [with_mentions(note, note.spans) for note in with_concept_ids((r.note for r in done), vocabulary)]
         if any(version != versions[0] for version in versions):
             raise UserError(
-                f"Reviewers {' and '.join(review.reviewer for review in done)} differ on note {note_id}. "
-                "Import each with --reviewer, and list their disagreements with `review agree`."
+                f"Reviewers ({', '.join(review.reviewer or 'unnamed' for review in done)}) differ on note {note_id}. "
+                "Import each file or --reviewer apart, and list their disagreements with `review agree`."
             )
         notes += versions[:1]
         if not versions:

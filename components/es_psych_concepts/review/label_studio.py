@@ -51,7 +51,16 @@ def _task(task: GoldNote, vocabulary: Vocabulary) -> dict[str, Any]:
         if affirmed := task.labels["affirmed"]:
             answer = {"id": "decisions", "from_name": "decisions", "to_name": "text", "type": "choices"}
             results.append(answer | {"value": {"choices": affirmed}})
+    else:
+        data["proposed"] = _flags_in_words(task)
     return {"data": data, "predictions": [{"model_version": "es_psych_concepts", "result": results}]}
+
+
+def _flags_in_words(task: GoldNote) -> str:
+    """Label Studio shows a region's choices only while it is selected, so a wrong flag would go unseen."""
+    flagged = {flag: [task.text[s.start : s.end] for s in task.spans if flag in s.flags] for flag in FLAGS}
+    lines = [f"Proposed as {flag}: {' '.join('; '.join(words).split())}" for flag, words in flagged.items() if words]
+    return "\n".join([*lines, "Mentions not listed here are affirmed. Click a mention to change its status."])
 
 
 def read(task: dict[str, Any]) -> Iterator[Review]:
@@ -75,12 +84,12 @@ def _labelled(note: GoldNote, results: list[dict[str, Any]]) -> GoldNote:
     if is_passages(note):
         ticked = (choice for each in choices if each["from_name"] == "decisions" for choice in each["value"]["choices"])
         return with_decisions(note, ticked, note.judged)
-    flags = defaultdict(list)
+    flags: dict[str | None, list[str]] = defaultdict(list)
     for result in choices:
         flags[result.get("id")] += result["value"]["choices"]
     regions = [(result["value"], flags[result.get("id", "")]) for result in results if result["type"] == "labels"]
     spans = (
-        mention(note, value["start"], value["end"], label, region_flags, value.get("text"))
+        mention(note, int(value["start"]), int(value["end"]), label, region_flags, value.get("text"))
         for value, region_flags in regions
         for label in value["labels"]
     )

@@ -14,6 +14,9 @@ from ..gold.jsonl import from_row, to_row
 from ..vocabulary import Concept, Vocabulary
 from ..vocabulary.model import FLAGS
 
+# Fields of a task that are there for the reviewer's program, or that would pass for the reviewer's labels.
+_NOT_OF_THE_NOTE = ("note_id", "options", "proposed", "labels", "cats")
+
 
 class Review(NamedTuple):
     """One reviewer's work on one note. Only that of a `reviewed` note holds labels."""
@@ -47,7 +50,7 @@ def envelope(task: GoldNote) -> dict[str, Any]:
 
 def unlabelled(text: str, fields: dict[str, Any], default_id: object = None) -> GoldNote:
     """The note that an envelope describes."""
-    rest = {key: value for key, value in fields.items() if key not in ("note_id", "labels", "cats", "options")}
+    rest = {key: value for key, value in fields.items() if key not in _NOT_OF_THE_NOTE}
     return from_row(rest | {"id": fields.get("note_id", default_id), "text": text, "spans": []})
 
 

@@ -49,6 +49,7 @@ def _task(task: GoldNote, doc: Doc, vocabulary: Vocabulary) -> dict[str, Any]:
                 "token_start": s.start,
                 "token_end": s.end - 1,
                 "label": s.label_,
+                "text": s.text,
             }
             for s in spans
             if s
@@ -74,7 +75,7 @@ def read(task: dict[str, Any]) -> Iterator[Review]:
 
 def _with_spans(note: GoldNote, spans: list[dict[str, Any]]) -> GoldNote:
     """A flag belongs to the mentions on just its words or, if there are none, to those that it overlaps."""
-    marks = [mention(note, span["start"], span["end"], span["label"], (), span.get("text")) for span in spans]
+    marks = [mention(note, int(s["start"]), int(s["end"]), s["label"], (), s.get("text")) for s in spans]
     flags: dict[Any, list[str]] = {mark: [] for mark in marks if mark.label.lower() not in FLAGS}
     for flag in (mark for mark in marks if mark not in flags):
         touched = [mark for mark in flags if mark.overlaps(flag)]

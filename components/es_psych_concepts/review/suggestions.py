@@ -43,32 +43,16 @@ def suggest(nlp: Language, gold: Sequence[GoldNote]) -> list[Suggestion]:
     vocabulary = vocabulary_of(nlp)
     notes = [note for note in gold if note.has_spans]
     reviewed = [(note, doc) for note, doc in zip(notes, docs_of(nlp, notes), strict=True) if not doc._.failures]
-    missed, false, right = [], defaultdict(list), Counter[str]()
-    for note, doc in reviewed:
-        found = prediction_of(doc)
-        mentions = {(span.start_char, span.end_char, span.label_): span for span in doc.spans[MENTIONS_KEY]}
-        for wanted, given in pair_spans(note, found, vocabulary):
-            if given:
-                span = mentions[given.start, given.end, given.label]
-                right[span.id_] += bool(wanted)
-                false[span.id_] += [] if wanted else [span]
-            elif wanted and not _covers(found, wanted, vocabulary):
-                missed.append(doc.char_span(wanted.start, wanted.end, wanted.label, alignment_mode="expand"))
-
-    rows, to_exclude = [], []
-    for phrase in (phrase for phrase in vocabulary.phrases if false.get(phrase.id)):
+    missed, false, right = _outcomes(reviewed, vocabulary)
+    rows = []
+    to_exclude: list[Span | None] = []
+    for phrase in (phrase for phrase in vocabulary.phrases if phrase.id in false):
         mends, spoils = len(false[phrase.id]), right[phrase.id]
         if mends >= MIN_FALSE_TO_DISABLE and mends > spoils:
             rows.append(Suggestion(phrase.concept, phrase.text, "mention", "no", phrase.id, mends, spoils))
         else:
-            to_exclude += filter(None, map(_with_neighbours, false[phrase.id]))
-    wordings: dict[_Wording, list[Span]] = defaultdict(list)
-    for kind, spans in (("mention", missed), ("exclusion", to_exclude)):
-        for span in filter(None, spans):
-            words = tuple(fold(token.text) for token in span if not token.is_space)
-            # The notation cannot quote a quotation mark.
-            if 0 < len(words) <= MAX_WORDS and '"' not in words:
-                wordings[_Wording(span.label_, words, kind)].append(span)
+            to_exclude += map(_with_neighbours, false[phrase.id])
+    wordings = _wordings(missed, "mention") | _wordings(to_exclude, "exclusion")
     spoiled = Counter(wording for note, doc in reviewed for wording in _spoiled(note, doc, wordings, vocabulary))
     rows += [
         Suggestion(wording.concept, _in_notation(spans[0]), wording.kind, "yes", "", len(spans), spoiled[wording])
@@ -76,6 +60,36 @@ def suggest(nlp: Language, gold: Sequence[GoldNote]) -> list[Suggestion]:
         if len(spans) > spoiled[wording]
     ]
     return sorted(rows, key=lambda row: (row.spoils - row.mends, row.concept, row.phrase))
+
+
+def _outcomes(
+    reviewed: list[tuple[GoldNote, Doc]], vocabulary: Vocabulary
+) -> tuple[list[Span | None], dict[str, list[Span]], Counter[str]]:
+    """The missed mentions; then, by the id of each rule, its false mentions and how often it was right."""
+    missed, false, right = [], defaultdict(list), Counter[str]()
+    for note, doc in reviewed:
+        found = prediction_of(doc)
+        mentions = {(span.start_char, span.end_char, span.label_): span for span in doc.spans[MENTIONS_KEY]}
+        for wanted, given in pair_spans(note, found, vocabulary):
+            if given:
+                span = mentions[given.start, given.end, given.label]
+                if wanted:
+                    right[span.id_] += 1
+                else:
+                    false[span.id_].append(span)
+            elif wanted and not _covers(found, wanted, vocabulary):
+                missed.append(doc.char_span(wanted.start, wanted.end, wanted.label, alignment_mode="expand"))
+    return list(missed), false, right
+
+
+def _wordings(spans: list[Span | None], kind: str) -> dict[_Wording, list[Span]]:
+    wordings = defaultdict(list)
+    for span in filter(None, spans):
+        words = tuple(fold(token.text) for token in span if not token.is_space)
+        # The notation cannot quote a quotation mark.
+        if 0 < len(words) <= MAX_WORDS and '"' not in words:
+            wordings[_Wording(span.label_, words, kind)].append(span)
+    return wordings
 
 
 def _covers(note: GoldNote, place: GoldSpan, vocabulary: Vocabulary) -> bool:

@@ -24,7 +24,7 @@ UNPRINTABLE = re.compile(r"[\x00-\x09\x0b-\x1f\ufffe\uffff]")
 _TEXT_WIDTH = 80
 # A column's width; 0 hides it. `start` and `stretch` tell which of several equal words a row is about.
 _MENTION_COLUMNS = {
-    **{"note_id": 10, "text": _TEXT_WIDTH, "words": 28, "concept": 36, "wrong": 7},
+    **{"note_id": 10, "text": _TEXT_WIDTH, "words": 28, "concept": 44, "wrong": 7},
     **{flag: len(flag) + 1 for flag in FLAGS},
     **{"reviewed": 10, "start": 0, "stretch": 0},
 }
@@ -85,6 +85,8 @@ class _ReviewSheet:
         for column, width in enumerate(widths.values()):
             self.sheet.set_column(column, column, width or 8, self.plain, {"hidden": not width})
         self.sheet.freeze_panes(2, 0)
+        self.sheet.set_landscape()
+        self.sheet.fit_to_pages(1, 0)
         self.row = 2
 
     def add(self, task: GoldNote) -> None:
