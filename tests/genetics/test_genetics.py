@@ -58,13 +58,19 @@ def test_validate_tests_each_column_and_leaves_out_the_unknown():
     assert (rules[:7], model[:7]) == (["rules", *"10022", "inf"], ["model", *"01013", ""])
 
 
+def test_a_list_of_carriers_will_do_if_everyone_was_sequenced():
+    files = {"ways_csv": "id,rules\na,1\nb,1\nc,0\n", "carriers_csv": "id\na\n"}
+    run("genetics validate ways.csv carriers.csv --all-sequenced --out odds.csv", **files)
+    assert lines("odds.csv")[1][0].startswith("rules,1,1,0,1,0,")
+
+
 @pytest.mark.parametrize(
     ("carriers", "message"),
     [
         ("id\na\nb\n", "everyone who was sequenced"),
         ("id,carrier\na,2\n", "must be 1, 0 or empty"),
         ("id,carrier\na,1\n,0\n", "id is empty"),
-        ("id,carrier\nz,1\n", "No id of"),
+        ("id,carrier\nz,1\n", "No carrier of"),
         ("name,carrier\na,1\n", "has no ids"),
     ],
 )
@@ -91,6 +97,12 @@ def export_with_families():
 def test_plink_takes_family_ids_and_never_makes_a_control_of_the_unknown():
     export_with_families()
     assert lines("x.pheno")[1:] == [["f1", "a", "2"], ["f1", "b", "1"], ["f1", "c", "-9"], ["f1", "d", "-9"]]
+
+
+def test_a_patient_with_a_failed_note_is_a_case_or_unknown():
+    wide = "patient_id,failed_notes,x\na,1,affirmed\nb,1,denied\nc,0,denied\n"
+    run("genetics plink wide.csv --concept x --out x.pheno", wide_csv=wide)
+    assert [code for _, _, code in lines("x.pheno")[1:]] == ["2", "-9", "1"]
 
 
 def test_plink_refuses_an_id_with_a_blank():

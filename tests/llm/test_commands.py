@@ -79,3 +79,10 @@ def test_compare_measures_each_model_and_task_without_the_cache(run, server, gol
     assert (float(joint["prompt_tokens_per_100"]), float(joint["affirmed_f1"])) == (10_000, 0.8)
     assert (joint["dropped_quotes"], joint["watt_hours_per_100"]) == ("1", "")
     assert float(joint["cost_per_million"]) == pytest.approx(float(joint["seconds_per_100"]) * 10_000 / 3600 * 2)
+
+
+def test_compare_says_why_every_note_failed(run, server, gold, options, monkeypatch):
+    monkeypatch.setattr("es_psych_concepts.cli.llm.find_spec", lambda name: None)
+    server.says(404)
+    result = run("llm", "compare", gold, *options)
+    assert (result.exit_code, "check --llm-url and --llm-model" in result.output) == (3, True)

@@ -126,4 +126,4 @@ def test_passages_go_to_a_reviewer_and_the_decisions_come_back(compare, server, 
 
     methods, people = compare(*model, "--decisions", decisions, "--reviewed", "extract_basic")
     assert people["reviewed"] == ["1", "", "0", "0"]
-    assert [methods["reviewed"][name] for name in ("words_to_review", "words_in_notes")] == ["5", "50"]
+    assert [methods["reviewed"][name] for name in ("words_to_review", "words_in_notes")] == ["5", "51"]

@@ -198,7 +198,9 @@ def test_free_text_may_say_none(free_text, answer):
     assert affirmed(free_text(answer)) == set()
 
 
-@pytest.mark.parametrize("answer", ["No puedo hablar de alucinaciones.", "No, lo siento.", "Síntomas:", "{"])
+@pytest.mark.parametrize(
+    "answer", ["No puedo hablar de alucinaciones.", "No, lo siento.", "No, eso va contra mis normas.", "Síntomas:", "{"]
+)
 def test_free_text_that_names_nothing_is_a_failure(free_text, answer):
     assert free_text(answer)._.failures
 
@@ -209,6 +211,11 @@ def test_verify_puts_only_the_rules_mentions_to_the_model(llm, server):
     assert sorted(server.notes) == ["Hubo depresión respiratoria.", "Niega insomnio."]
     assert marked(doc) == "Vive sola. Niega [insomnio](insomnia negated). Hubo depresión respiratoria."
     assert ([span.text for span in doc.spans["rejected"]], affirmed(nothing)) == (["depresión"], set())
+
+
+def test_verify_without_the_rules_is_no_verdict(llm):
+    with pytest.raises(UserError, match="needs the rule matcher"):
+        llm("verify")("Refiere insomnio.", disable=["rules"])
 
 
 @pytest.mark.parametrize(

@@ -19,9 +19,12 @@ def command() -> None:
 @click.argument("phenotypes", type=EXISTING)
 @click.argument("carriers", type=_FILE)
 @click.option("--concept", "columns", multiple=True, metavar="C", help="Test this column only. Repeatable.")
+@click.option("--all-sequenced", is_flag=True, help="Take every patient whom CARRIERS leaves out as no carrier.")
 @click.option("--out", required=True, type=_NEW_FILE, help="A .csv or .xlsx file.")
 @overwrite_option
-def validate(phenotypes: Path, carriers: Path, columns: tuple[str, ...], out: Path, overwrite: bool) -> None:
+def validate(
+    phenotypes: Path, carriers: Path, columns: tuple[str, ...], all_sequenced: bool, out: Path, overwrite: bool
+) -> None:
     """Test whether cases are more often carriers, for each way of classifying.
 
     PHENOTYPES is a folder from `extract`, or a table of ids with a column of 1 and 0 for each way. CARRIERS has a row
@@ -33,9 +36,11 @@ def validate(phenotypes: Path, carriers: Path, columns: tuple[str, ...], out: Pa
     from ._printing import echo_table
 
     claim_file(out, overwrite, phenotypes, carriers)
-    ways, sequenced = read_phenotypes(phenotypes, columns), read_carriers(carriers)
-    if all(phenotype.keys().isdisjoint(sequenced) for phenotype in ways.values()):
-        raise UserError(f"No id of {carriers} is in {phenotypes}.")
+    ways = read_phenotypes(phenotypes, columns)
+    patients = next(iter(ways.values())).keys()
+    sequenced = read_carriers(carriers, patients if all_sequenced else None)
+    if not any(map(sequenced.get, patients)):
+        raise UserError(f"No carrier of {carriers} is in {phenotypes}. Check that the two have the same ids.")
     rows = [{"phenotype": name} | enrichment(phenotype, sequenced)._asdict() for name, phenotype in ways.items()]
     write_table(out, ["phenotype", *Enrichment._fields], rows)
     echo_table(rows)

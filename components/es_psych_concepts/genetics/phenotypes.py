@@ -27,7 +27,7 @@ _CARRIER = "carrier"
 def read_phenotypes(path: Path, columns: Sequence[str] = (), by: str | None = None) -> dict[str, Phenotype]:
     """The named columns, or all, of a table or of an `extract` folder's patient table. `by` names the id column.
 
-    One positive row makes a case. Short of that, one unknown row makes the person unknown.
+    One positive row makes a case. Short of that, one unknown row or failed note makes the person unknown.
     """
     path = _patient_table(path) if path.is_dir() or path.stem == "patients" and _has_wide_twin(path) else path
     names, rows = _rows(path, columns, by)
@@ -39,21 +39,33 @@ def read_phenotypes(path: Path, columns: Sequence[str] = (), by: str | None = No
     if not wanted:
         raise UserError(f"{path} has no column beside its ids.")
     phenotypes: dict[str, Phenotype] = {name: {} for name in wanted}
+    failed = keys.index(key("failed_notes")) if key("failed_notes") in keys else None
     for place, person, cells in rows:
+        # A note that failed may have affirmed what the patient's other notes deny.
+        otherwise = None if failed is not None and cells[failed].strip() not in ("", "0") else False
         for name, position in wanted.items():
             cell = cells[position].strip().lower()
             if cell not in _VALUES:
                 raise UserError(f"{path}, {place}: '{name}' must be 1, 0 or empty.")
-            values = {phenotypes[name].get(person, False), _VALUES[cell]}
+            values = {phenotypes[name].get(person, False), _VALUES[cell], otherwise}
             phenotypes[name][person] = True if True in values else None if None in values else False
     return phenotypes
 
 
-def read_carriers(path: Path) -> Phenotype:
-    """Everyone who was sequenced. A list of carriers alone would make non-carriers of those who were not."""
-    if _CARRIER not in map(key, _rows(path, [_CARRIER], None)[0]):
-        raise UserError(f"{path} needs a row for everyone who was sequenced, with a column 'carrier' of 1 or 0.")
-    return read_phenotypes(path, [_CARRIER])[_CARRIER]
+def read_carriers(path: Path, sequenced: Iterable[str] | None = None) -> Phenotype:
+    """Those of `sequenced` whom the file leaves out are no carriers. Without it, they may never have been sequenced."""
+    names, rows = _rows(path, [_CARRIER], None)
+    listed: Phenotype
+    if _CARRIER in map(key, names):
+        listed = read_phenotypes(path, [_CARRIER])[_CARRIER]
+    elif sequenced is None:
+        raise UserError(
+            f"{path} needs a row for everyone who was sequenced, with a column 'carrier' of 1 or 0. "
+            "If it lists the carriers alone and every patient was sequenced, pass --all-sequenced."
+        )
+    else:
+        listed = {person: True for _, person, _ in rows}
+    return {**dict.fromkeys(sequenced or (), False), **listed}
 
 
 def _rows(path: Path, columns: Iterable[str], by: str | None) -> tuple[list[str], Iterator[tuple[str, str, list[str]]]]:

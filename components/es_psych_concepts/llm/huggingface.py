@@ -62,8 +62,11 @@ class HuggingFaceModel(Model):
         files = sorted(Path(self.name).iterdir()) if self.name and Path(self.name).is_dir() else []
         return tuple((file.name, file.stat().st_size, file.stat().st_mtime_ns) for file in files)
 
+    def check(self) -> None:
+        self._describe()
+
     def _describe(self) -> tuple[Any, Any]:
-        self.check()
+        super().check()
         return _config_and_tokenizer(self.name, self._files())
 
     def complete(self, requests: list[Request]) -> Iterator[tuple[int, Completion]]:

@@ -2,15 +2,17 @@
 
 import inspect
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, cast
 
 from spacy.language import Language
 
 from ..errors import UserError
+from ..output.merge import Merger
 from ..pipelines import vocabulary_of
 from .model import Model
 from .registry import HUGGING_FACE, SERVER, TASKS, llm_models, llm_tasks
 from .tasks.base import Task
+from .tasks.verify import RULES_KEY
 
 COMPONENT = "llm"
 HUGGING_FACE_PREFIX = "hf:"
@@ -77,7 +79,11 @@ class LlmSettings:
         if isinstance(task := _task_of(nlp), Task):
             task.vocabulary = vocabulary
         if self.only:
-            nlp.get_pipe(_merge_step(nlp)).engines = [COMPONENT]  # type: ignore[attr-defined]
+            merger = cast(Merger, nlp.get_pipe(_merge_step(nlp)))
+            # The rules stay for the verify task. Other engines may label a note without going through the merge step.
+            for engine in set(merger.engines).intersection(nlp.pipe_names) - {COMPONENT, RULES_KEY}:
+                nlp.disable_pipe(engine)
+            merger.engines, merger.routes = [COMPONENT], {}
 
     def _model_config(self, old: dict[str, Any]) -> dict[str, Any]:
         is_in_process = (self.model or "").startswith(HUGGING_FACE_PREFIX)

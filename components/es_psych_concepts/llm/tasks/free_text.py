@@ -49,10 +49,8 @@ class FreeTextTask(LabellingTask):
             # Fields after the name may quote the note, and so name other concepts.
             concepts = next((concepts for concepts, _ in read if concepts), [])
             meanings = {meaning for _, meaning in read if meaning}
-            if concepts or says_none(fields[-1]):
-                known += 1
-            else:
-                unknown += 1
+            known += bool(concepts)
+            unknown += not (concepts or says_none(fields[-1]))
             if meanings.isdisjoint(("no", "none")) and (self.asks == "mentioned" or is_affirmed(meanings)):
                 labels.update(concepts)
         if unknown and not known:

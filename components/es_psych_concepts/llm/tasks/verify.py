@@ -2,6 +2,7 @@
 
 from spacy.tokens import Doc
 
+from ...errors import UserError
 from ..questions import Question, Reply
 from ..reading import read_yes_no
 from .base import SPANS_KEY, Task, passage_around
@@ -17,15 +18,17 @@ class VerifyTask(Task):
     default_max_tokens = 16
 
     def questions(self, doc: Doc) -> list[Question]:
+        if RULES_KEY not in doc.spans:
+            raise UserError("The verify task needs the rule matcher to run before it.")
         note, questions = doc.text, []
-        for number, span in enumerate(doc.spans.get(RULES_KEY, ())):
+        for number, span in enumerate(doc.spans[RULES_KEY]):
             variables = {"concept": self.vocabulary.concepts[span.label_], "quote": span.text}
             place = passage_around(span)
             questions.append(self.question(note, variables, read=read_yes_no, may_be_cut=True, about=number, **place))
         return questions
 
     def annotate(self, doc: Doc, replies: list[Reply]) -> None:
-        spans = list(doc.spans.get(RULES_KEY, ()))
+        spans = list(doc.spans[RULES_KEY])
         confirmed = {reply.question.about for reply in replies if reply.value}
         doc.spans[SPANS_KEY] = doc.spans[RULES_KEY] = [span for i, span in enumerate(spans) if i in confirmed]
         doc.spans[REJECTED_KEY] = [span for i, span in enumerate(spans) if i not in confirmed]
