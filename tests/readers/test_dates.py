@@ -38,3 +38,10 @@ def test_one_date_settles_the_column():
 def test_the_order_is_never_guessed(texts):
     with pytest.raises(UserError, match=f"{texts[0]}.*--date-order"):
         settled(*texts)
+
+
+def test_dates_that_excel_swapped_are_noticed():
+    converted = [f"2023-{month:02}-03" for month in range(1, 13)]
+    with pytest.raises(UserError, match="swaps day and month"):
+        settled(*converted, "16/03/2023")
+    assert settled(*converted, "2023-03-20", "16/03/2023")[-1] == date(2023, 3, 16)

@@ -127,7 +127,9 @@ def test_the_first_accent_may_come_late(read):
     ("row", "reason"),
     [
         (b"2,p,2023-01-01,triste, llora", "5 cells"),
+        (b"2,p,2023-01-01", "3 cells"),
         (b"secreto del paciente", "1 cells"),
+        (b"llora, grita, no come, no duerme", "words where"),
         (b'2,p,2023-01-01,"sin cerrar', "quote"),
         (b"2,p,2023-01-01,#NAME?", "replaced the text"),
         (rb"2,p,2023-01-01,{\rtf1 depresi\'f3n}", "RTF"),
@@ -141,7 +143,7 @@ def test_a_bad_row_costs_only_itself(read, row, reason):
     first, bad, last = read(b"\n".join(lines))
     assert (first.text, last.text) == ("sí", "uno, dos")
     assert bad.place == "row 3" and reason in bad.failure
-    assert (bad.id, bad.patient_id) == (("row-2", "") if reason == "1 cells" else ("2", "p"))
+    assert (bad.id, bad.patient_id) == (("row-2", "") if reason in ("1 cells", "words where") else ("2", "p"))
 
 
 def test_bytes_outside_the_encoding_fail_their_row(read):

@@ -49,7 +49,7 @@ def test_a_mention_carries_its_evidence(project):
 @pytest.mark.parametrize(("task", "cell"), [("affirmed", "0"), ("mentioned", "1")])
 def test_notes_follow_the_task_and_are_empty_where_not_judged(project, task, cell):
     project.write(["p", "", "Insomnio. Niega ansiedad."], ["p", "", TOO_LONG], ["p", "", " "])
-    project.extract("--task", task, status=3)
+    assert "failed: row 3 (note n2): it has 2,000,001 characters" in project.extract("--task", task, status=3)
     assert project.table("notes", "note_id", "sleep", "insomnia", "anxiety") == [
         ("n1", "1", "1", cell),
         ("n2", "", "", ""),

@@ -13,6 +13,7 @@ _RANKS = {
     role: [frozenset(words(name) for name in rank.split("|")) for rank in ranks]
     for role, ranks in KNOWN["columns"].items()
 }
+_ROLE_NAMES = _RANKS["text"][0].union(*_RANKS["id"], *_RANKS["patient"], *_RANKS["date"])
 _SECTION, _DIAGNOSIS, _CODE, _DATE, _OTHER_DATE = (
     frozenset(KNOWN[f"{kind}_words"].split()) for kind in ("section", "diagnosis", "code", "date", "other_date")
 )
@@ -32,15 +33,15 @@ class Columns(NamedTuple):
 
 
 def is_role(name: str) -> bool:
-    """Whether it is a usual name for a whole note's text, or for its id, patient or date."""
-    return any(words(name) in rank for ranks in _RANKS.values() for rank in ranks)
+    """Whether it is a sure name for a whole note's text, or a usual one for its id, patient or date."""
+    return words(name) in _ROLE_NAMES
 
 
 def is_known(source: Source, name: str) -> float:
     given = (*source.text_columns, source.id_column, source.patient_column, source.date_column)
     if key(name) in {key(each) for each in given if each and each.lower() != NO_COLUMN}:
         return 1
-    if is_role(name):
+    if is_role(name) or words(name) in _RANKS["text"][1]:
         return 1
     is_section = len(words(name)) <= 3 and words(name) & _SECTION and not name.endswith(".")
     return (0.5 if " " in name else 1) if is_section else 0

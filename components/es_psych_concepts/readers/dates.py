@@ -11,6 +11,7 @@ from .names import KNOWN
 
 ORDERS = ("dmy", "mdy", "ymd")
 _MAX_LENGTH = 80
+_TOO_MANY_FOR_CHANCE = 10
 _NO_DATE = frozenset(["", "na", "n/a", "nat", "nan", "null", "none", "\\n", "-", "."])
 _MONTHS = {
     name[:length]: number
@@ -83,11 +84,16 @@ def settle_order(cells: Iterable[tuple[str, str]], column: str) -> str:
     possible = set(ORDERS)
     doubts: dict[frozenset[str], str] = {}
     narrowed = ""
+    # How many dates have only one reading, by whether their day could not be a month.
+    plain = {False: 0, True: 0}
     filled = readable = False
     for place, text in cells:
         found = readings(text)
         filled, readable = filled or not is_blank(text), readable or bool(found)
-        if not found or (len(found) == len(ORDERS) and len(set(found.values())) == 1):
+        if not found:
+            continue
+        if len(found) == len(ORDERS) and len(set(found.values())) == 1:
+            plain[found["ymd"].day > 12] += 1
             continue
         example = f"{text.strip()} ({place})"
         if possible.isdisjoint(found):
@@ -100,6 +106,12 @@ def settle_order(cells: Iterable[tuple[str, str]], column: str) -> str:
         doubts |= {frozenset([a, b]): example for a in found for b in found if found[a] != found[b]}
     if filled and not readable:
         raise UserError(f"No cell of '{column}' is a whole date. Name another with --date-column, or give it 'none'.")
+    if narrowed and not doubts and not plain[True] and plain[False] >= _TOO_MANY_FOR_CHANCE:
+        raise UserError(
+            f"In '{column}', dates such as {narrowed} are text, and all the others fall on days 1 to 12. Excel does "
+            "that when it opens a file in the wrong order, and swaps day and month. Use the original export, or give "
+            "--date-order to take the dates as they are."
+        )
     for orders, example in doubts.items():
         if orders <= possible:
             raise UserError(

@@ -84,7 +84,7 @@ class NoteFiles:
 
 def _walk(folder: Path, prefix: str, ignore: Path | None) -> Iterator[str]:
     for path in folder.iterdir():
-        if path.name.startswith((".", "~$")) or path.name in ("__MACOSX", "Thumbs.db", "desktop.ini"):
+        if path.name.startswith((".", "~$")) or path.name in ("__MACOSX", "Thumbs.db", "desktop.ini", "run.json"):
             continue
         if not path.is_dir():
             yield prefix + path.name

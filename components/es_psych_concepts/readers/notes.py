@@ -152,4 +152,5 @@ def _is_oracle(source: Source) -> bool:
     if rows[0].fault:
         return False
     # Oracle's reader would take a Spanish "paciente" or "fecha", or a plain "text", for a section.
-    return not any(is_role(title) for row in rows for title, _ in row.pieces or ())
+    titles = {title for row in rows for title, _ in row.pieces or ()}
+    return not any(map(is_role, titles)) or b"ddsection" in source.path.read_bytes()

@@ -14,6 +14,7 @@ from .model import Note, Source
 EXCEL_CELL_LIMIT = 32_767
 MAX_ID_LENGTH = 200
 _KEPT_AS_TEXT = re.compile(r'="(\d+)"')
+_PROSE = re.compile(r"\D+")
 _ROUNDED = re.compile(r"\d[.,]\d+E\+\d\d")
 _SPREADSHEET_ERROR = re.compile(r"#[¿¡]?(NAME|NOMBRE|VALUE|VALOR|REF|DIV/0|NUM|NULL|NULO)[?!]|#N/[AD]|#{5,}|Err:\d+")
 
@@ -27,6 +28,8 @@ class RowReader:
 
     def note(self, row: Row, number: int) -> Note:
         """Without an id column, a note's id is its `number` among the rows."""
+        if not row.fault and row.pieces is None and self._is_stray_text(row.cells):
+            row = Row(row.place, [], "it has words where its id and date belong; a text with a line break needs quotes")
         cells = self._trusted_cells(row)
         note = Note(str(number), place=row.place, failure=row.fault)
         if self.columns.id is not None:
@@ -72,15 +75,23 @@ class RowReader:
             for title, text in read_content(cell, self.source.tables):
                 yield title or (name if len(self.columns.text) > 1 else ""), text
 
+    def _is_stray_text(self, cells: list[str]) -> bool:
+        """Whether a row is a line of a note that broke out of its cell, and happens to have enough commas."""
+        codes = [cells[position] for position in self.columns[1:] if position is not None]
+        is_prose = all(_PROSE.fullmatch(code) for code in codes) and any(" " in code for code in codes)
+        return is_prose and self.columns.date is not None and len(codes) > 1
+
     def _trusted_cells(self, row: Row) -> list[str]:
         """Of a faulty row, only the codes before its text: any other cell may be a piece of a note."""
         if not row.fault or row.pieces is not None:
             return row.cells
         width = len(self.names)
-        codes = row.cells[: min(self.columns.text)] if len(row.cells) >= width else []
-        if not (codes and _is_code(codes[0]) and all(re.fullmatch(r"[ -~]{0,40}", cell) for cell in codes)):
+        codes = [cell.strip('"') for cell in row.cells[: min(self.columns.text)]]
+        has_date = any(at == self.columns.date and dates.readings(cell) for at, cell in enumerate(codes))
+        looks_whole = len(row.cells) >= width and any(map(_is_code, codes[:1]))
+        if not ((has_date or looks_whole) and all(re.fullmatch(r"[ -~]{0,40}", cell) for cell in codes)):
             codes = []
-        return [cell.strip('"') for cell in codes] + [""] * (width - len(codes))
+        return codes + [""] * (width - len(codes))
 
 
 def _is_code(cell: str) -> bool:

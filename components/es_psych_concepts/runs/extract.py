@@ -1,5 +1,6 @@
 """From a source of notes to a folder of tables."""
 
+import re
 import sys
 from collections.abc import Callable, Iterable
 from dataclasses import asdict, dataclass
@@ -23,6 +24,7 @@ from .workers import Workers
 
 NOTE_TABLES = ("mentions", "notes", "problems")
 PATIENT_TABLES = ("patients", "patients_wide")
+_MAX_PROBLEMS_SHOWN = 8
 _ANOTHER_WAY = "Give --out another folder, or add --overwrite to replace it."
 
 
@@ -55,6 +57,7 @@ def extract(
     _check_paths(source, folder)
     with Workers(pipeline, workers) as pool:
         extractor = Extractor(pipeline)
+        say(f"Checking {source.path}.")
         reader = NoteReader(source, ignore=out)
         _describe(reader, say)
         has_patients = reader.columns["patient"] is not None
@@ -80,6 +83,7 @@ def extract(
             say("Writing the tables.")
             folder.clear()
             _write_tables(checkpoint, extractor.layout, settings, [folder.staging / name for name in names])
+            _show_problems(checkpoint, say)
             manifest = {
                 "rows_read": len(reader),
                 **checkpoint.totals(),
@@ -170,4 +174,14 @@ def _write_tables(checkpoint: Checkpoint, layout: Layout, settings: Settings, pa
     for path in paths:
         path.parent.mkdir(exist_ok=True)
         schema, rows = tables[path.stem]
-        write_table(path, schema, rows())
+        write_table(path, schema, tqdm(rows(), path.name, unit=" rows", leave=False, disable=None, delay=1))
+
+
+def _show_problems(checkpoint: Checkpoint, say: Callable[[str], None]) -> None:
+    """The first row with each kind of problem."""
+    kinds: dict[str, str] = {}
+    for result in checkpoint.results(only_problems=True):
+        for place, note_id, _, outcome, reason in problem_rows(result):
+            kinds.setdefault(re.sub(r"\d", "", reason), f"{outcome}: {place} (note {note_id}): {reason}")
+    for line in sorted(kinds.values())[:_MAX_PROBLEMS_SHOWN]:
+        say(line)
