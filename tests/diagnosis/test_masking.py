@@ -23,7 +23,9 @@ def test_diagnoses_go_and_symptoms_stay(diagnosis, text, expected):
 
 def test_no_example_note_names_its_label_once_masked(diagnosis, examples):
     text = " ".join(masked(diagnosis(row["text"])) for row in examples).lower()
-    assert [word for word in ("adaptativ", "adaptaci", "generalizada", "agorafobia", "f41", "f43") if word in text] == []
+    assert [
+        word for word in ("adaptativ", "adaptaci", "generalizada", "agorafobia", "f41", "f43") if word in text
+    ] == []
 
 
 def test_terms_are_unaccented_lemmas_without_stop_words():

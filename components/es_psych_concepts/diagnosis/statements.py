@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from spacy.tokens import Doc, Span
 
-from ..status.flags import flags_of, is_affirmed
+from ..status.flags import evidence_of, flags_of, is_affirmed, set_status
 from ..text.sections import SECTIONS_KEY
 from ..text.words import Words, words_of
 from ..vocabulary import Vocabulary
@@ -18,7 +18,8 @@ SECTION = "diagnosis"
 OTHER = "other"
 # What a name weighs before a statement adds to it. Only a positive sum is a diagnosis.
 _CODE, _NAME, _VAGUE, _SOMATIC = 4, 2, -3, -5
-_HEADING_WEIGHT = 10
+_CONCLUSION_WEIGHT, _HEADING_WEIGHT = 6, 10
+_DIFFERENTIAL = "section.differential_diagnosis"
 _HEADING_REACH = 60
 _SENTENCE_REACH = 12
 # A vague name must stand this close to its statement, or open an item under the heading.
@@ -80,10 +81,17 @@ def weigh(doc: Doc, spans: list[Span], clues: list[Clue], weights: dict[str, int
     starts = [name.start for name in names]
     for statement in sorted(_statements(doc, words, clues), key=lambda statement: statement.weight):
         in_reach = names[bisect_left(starts, statement.start) : bisect_left(starts, statement.end)]
+        if in_reach and statement.weight >= _CONCLUSION_WEIGHT:
+            _conclude(in_reach[0].span)
         if fitting := list(_fitting(in_reach, statement, words)):
             first = min(fitting, key=lambda name: (name.own_weight == _SOMATIC, name.span._.is_historical))
             first.statement = statement
     return names
+
+
+def _conclude(span: Span) -> None:
+    """A differential diagnosis often ends in a conclusion, which its heading does not make uncertain."""
+    set_status(span, [evidence for evidence in evidence_of(span) if evidence.rule != _DIFFERENTIAL])
 
 
 def _without_overlaps(names: list[Name]) -> list[Name]:
@@ -108,7 +116,7 @@ def _statements(doc: Doc, words: Words, clues: list[Clue]) -> Iterator[Statement
             first, weight = (title.end, title.weight) if title else (start, _HEADING_WEIGHT)
             yield Statement(first, min(end, start + _HEADING_REACH), weight, True)
     for clue in by_start.values():
-        opens_list = clue.end == clue.sentence[1] and words.folded[clue.end - 1] == ":"
+        opens_list = words.folded[clue.sentence[1] - 1] == ":"
         limit = len(words) if opens_list else clue.sentence[1]
         yield Statement(clue.end, min(limit, clue.end + _SENTENCE_REACH), clue.weight, False)
 
