@@ -49,11 +49,9 @@ def measure(
     row["hours_per_million"] = per_note["seconds"] * 1e6 / 3600
     row["kwh_per_million"] = _times(per_note.get("watt_hours"), 1e6 / 1000)
     row["cost_per_million"] = _times(per_note.get("cost"), 1e6)
-    return (
-        row
-        | {name: counts[name] for name in _TOTALS}
-        | {"commonest_failure": max(reasons, key=reasons.get, default=None)}
-    )
+    row |= {name: counts[name] for name in _TOTALS}
+    row["commonest_failure"] = reasons.most_common(1)[0][0] if reasons else None
+    return row
 
 
 def _times(amount: float | None, factor: float) -> float | None:

@@ -89,7 +89,8 @@ class LlmSettings:
         is_in_process = (self.model or "").startswith(HUGGING_FACE_PREFIX)
         if is_in_process and self.url:
             raise UserError(f"A model named {HUGGING_FACE_PREFIX}... runs in this process. Leave out --llm-url.")
-        function = HUGGING_FACE if is_in_process else SERVER if self.url else old.get("@llm_models", SERVER)
+        named = HUGGING_FACE if is_in_process else SERVER
+        function = named if self.url or self.model else old.get("@llm_models", SERVER)
         given = {
             "url": self.url,
             "name": self.model and self.model.removeprefix(HUGGING_FACE_PREFIX),

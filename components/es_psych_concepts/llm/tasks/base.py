@@ -73,11 +73,7 @@ class LabellingTask(Task):
     """A task without evidence. Its labels have no status, so `asks` says which are wanted: affirmed or mentioned."""
 
     def __init__(
-        self,
-        vocabulary: str = "psychiatry",
-        prompt: str = "basic",
-        max_tokens: int | None = None,
-        asks: str = "affirmed",
+        self, vocabulary: str = "psychiatry", prompt: str = "basic", max_tokens: int | None = None, asks: str = TASKS[0]
     ) -> None:
         if asks not in TASKS:
             raise UserError(f"A task asks what is {' or what is '.join(TASKS)}, not '{asks}'.")
