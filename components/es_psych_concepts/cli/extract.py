@@ -69,10 +69,9 @@ def command(
     except KeyboardInterrupt:
         say("\nStopped. The same command goes on from here.")
         raise SystemExit(INTERRUPTED) from None
-    click.echo(f"{run['processed']:,} notes processed, {run['skipped']:,} skipped, {run['failed']:,} failed.")
+    click.echo(f"Notes processed: {run['processed']:,}; skipped: {run['skipped']:,}; failed: {run['failed']:,}.")
     click.echo(f"Wrote to {out}: {', '.join(run['files'])}, run.json")
-    if run["skipped"] or run["failed"] or run["with_warnings"]:
-        problems = out / f"problems.{settings.formats[0]}"
-        say(f"{run['skipped'] + run['failed'] + run['with_warnings']:,} rows need a look: see {problems}.")
+    if listed := run["skipped"] + run["failed"] + run["with_warnings"]:
+        say(f"Rows that need a look: {listed:,}. See {out / 'problems'}.{settings.formats[0]}")
     if run["failed"]:
         raise SystemExit(SOME_FAILED)

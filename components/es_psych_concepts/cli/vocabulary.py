@@ -26,7 +26,7 @@ def command() -> None:
 @command.command()
 @click.option("--out", required=True, type=_FILE, help="The workbook to write (.xlsx).")
 @_pipeline_option
-@click.option("--vocabulary", metavar="PATH", help="Include the words of your own spreadsheet or folder.")
+@click.option("--vocabulary", type=click.Path(exists=True, dir_okay=False), help="Include this spreadsheet's words.")
 @overwrite_option
 def export(out: Path, pipeline: str, vocabulary: str | None, overwrite: bool) -> None:
     """Write a pipeline's vocabulary as a workbook to edit."""

@@ -138,11 +138,10 @@ class _Reader:
 
     def _each(self, sheet: Sheet, read: Callable[[TableRow], T]) -> Iterator[tuple[TableRow, T]]:
         """What `read` makes of each row. Where it raises, the mistake is noted."""
+        needed = [name for name in list(sheet.columns)[: sheet.required] if name != "name"]  # an id can do without
         for row in self._rows.get(sheet.title, ()):
             try:
-                if empty := [
-                    name for name in list(sheet.columns)[: sheet.required] if not row[name] and name != "name"
-                ]:
+                if empty := [name for name in needed if not row[name]]:
                     raise UserError(f"the {empty[0]} is empty.")
                 yield row, read(row)
             except UserError as error:
@@ -152,7 +151,8 @@ class _Reader:
         return nothing if self._is_export and sheet.title in self._rows else items
 
     def _by_name(self, sheet: Sheet, old: dict[str, T], read: Callable[[TableRow], tuple[str, T]]) -> dict[str, T]:
-        items, places = dict(self._start(sheet, old, {})), {}  # type: ignore[var-annotated]
+        items = dict(self._start(sheet, old, {}))
+        places: dict[str, str] = {}
         for row, (name, item) in self._each(sheet, read):
             if places.setdefault(name, row.place) != row.place:
                 self.mistakes.append(f"{row.place}: '{name}' is already in {places[name]}.")
@@ -225,10 +225,9 @@ class _Reader:
                     self.mistakes.append(f"{row.place}: the parent '{concept.parent}' is unknown, or leads back here.")
                 elif self.base.phrases and concept.id not in findable and concept.id not in self.base.concepts:
                     self.mistakes.append(f"{row.place}: '{concept.id}' has no phrase, so it would never be found.")
-        # The other engines' files name the concepts too.
-        if lost := [
-            name for name in self.base.concepts if name not in concepts and name in "".join(self.base.files.values())
-        ]:
+        # The other engines' files name concepts too.
+        files = "\n".join(self.base.files.values())
+        if lost := [name for name in self.base.concepts if name not in concepts and name in files]:
             self.mistakes.append(f"Concepts: '{lost[0]}' is missing. Keep its row, and switch off its phrases.")
 
 
