@@ -4,7 +4,7 @@ import pytest
 import spacy
 from spacy.cli.evaluate import evaluate
 from spacy.scorer import Scorer
-from spacy.training import Corpus
+from spacy.training import Corpus, Example
 
 from es_psych_concepts.gold import write_gold
 from es_psych_concepts.pipelines import vocabulary_of
@@ -28,3 +28,8 @@ def test_spacy_benchmark_writes_true_scores(nlp, tmp_path, marked, monkeypatch, 
         example.predicted = nlp(example.predicted)
     stock = Scorer.score_spans(examples, "sc", getter=lambda doc, key: doc.spans[key], allow_overlap=True)
     assert stock["sc_f"] == pytest.approx(scores["spans_sc_f"])
+
+
+def test_examples_for_another_component_score_as_undefined(nlp):
+    scores = nlp.evaluate([Example.from_dict(nlp.make_doc("Tiene ansiedad."), {"entities": []})])
+    assert scores["spans_sc_f"] is scores["cats_score"] is None

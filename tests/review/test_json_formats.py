@@ -6,6 +6,7 @@ import pytest
 import srsly
 
 from es_psych_concepts.gold import read_gold
+from es_psych_concepts.output.merge import Merger
 
 
 @pytest.fixture
@@ -121,3 +122,13 @@ def test_the_sections_of_several_text_columns_reach_the_gold(run):
     run("export parts.jsonl --text-column motivo --text-column plan --format prodigy --out tasks.jsonl")
     [note] = imported(run, [task | {"answer": "accept"} for task in srsly.read_jsonl("tasks.jsonl")])
     assert [title for title, _, _ in note.meta["parts"]] == ["motivo", "plan"]
+
+
+def test_a_note_that_failed_goes_out_unlabelled_and_is_reported(run, monkeypatch):
+    def fail(self, doc):
+        doc._.failures = ("timed out",)
+        return doc
+
+    monkeypatch.setattr(Merger, "__call__", fail)
+    assert "3 of the notes failed" in run("export notes.csv --format prodigy --out tasks.jsonl", status=1)
+    assert [task["spans"] for task in srsly.read_jsonl("tasks.jsonl")] == [[], [], []]

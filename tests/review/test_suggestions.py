@@ -11,6 +11,7 @@ GOLD = """\
 Tiene [depresión](depressed_mood). Tuvo una depresión respiratoria.
 Lesión del nervio radial. Pinzamiento de un nervio.
 Anda con [Desazón](anxiety), mucha [desazón](anxiety). Tiene [TAG](anxiety) y [sueño (+/-)](sleep_disturbance).
+Usa sombras de ojos. Dibuja sombras.
 Se siente [mal](depressed_mood). Come mal y oye mal.
 """
 
@@ -21,6 +22,7 @@ def test_suggested_rows_are_a_vocabulary_that_mends_the_errors(run, vocabulary):
     assert [(row["phrase"], row["kind"], row["enabled"], row["mends"]) for row in read_table(Path("rows.xlsx"))] == [
         ("desazón", "mention", "yes", "2"),
         ("nervio", "mention", "no", "2"),
+        ("sombras", "exclusion", "yes", "2"),
         ('"TAG"', "mention", "yes", "1"),
         ("depresión respiratoria", "exclusion", "yes", "1"),
         ('sueño "(" "+" "/" "-" ")"', "mention", "yes", "1"),

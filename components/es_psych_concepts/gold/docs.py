@@ -59,9 +59,7 @@ def gold_of(doc: Doc, note_id: str = "") -> GoldNote:
         if any(doc.cats.get(span.label) == 0 for span in spans if not span.flags) and not doc.user_data:
             return replace(note, labels=_labels_of(doc), spans=(), has_spans=False)
         return note
-    if doc.cats:
-        return GoldNote(note_id, doc.text, labels=_labels_of(doc), has_spans=False, judged=tuple(doc.cats))
-    raise UserError(f'A reference Doc has neither doc.spans["{MENTIONS_KEY}"] nor doc.cats.')
+    return GoldNote(note_id, doc.text, labels=_labels_of(doc), has_spans=False, judged=tuple(doc.cats))
 
 
 def _restored(doc: Doc, stored: GoldNote) -> GoldNote:
@@ -99,4 +97,7 @@ def read_docbin(path: Path) -> list[GoldNote]:
         docs = list(DocBin().from_disk(path).get_docs(Vocab()))
     except WRONG_SHAPE:
         raise UserError(f"{path} is not a spaCy DocBin.") from None
-    return [gold_of(doc, f"{path.stem}-{number}") for number, doc in enumerate(docs, 1)]
+    notes = [gold_of(doc, f"{path.stem}-{number}") for number, doc in enumerate(docs, 1)]
+    if bare := [note.id for note in notes if note.judged == ()]:
+        raise UserError(f'{path}: {bare[0]} has neither doc.spans["{MENTIONS_KEY}"] nor doc.cats.')
+    return notes

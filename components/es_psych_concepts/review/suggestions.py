@@ -1,7 +1,7 @@
 """From a reviewer's corrections to rows for the user's vocabulary spreadsheet."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from spacy.language import Language
@@ -13,10 +13,10 @@ from ..gold import GoldNote, GoldSpan, prediction_of
 from ..output.merge import MENTIONS_KEY
 from ..pipelines import vocabulary_of
 from ..text.words import fold
-from ..vocabulary import Vocabulary
+from ..vocabulary import Phrase, Vocabulary
 
 MAX_WORDS = 10
-MIN_FALSE_TO_DISABLE = 2
+MIN_REPEATS = 2  # before a whole rule or wording is ruled out
 _NEIGHBOURS = 3
 
 
@@ -39,26 +39,22 @@ class _Wording(NamedTuple):
 
 
 def suggest(nlp: Language, gold: Sequence[GoldNote]) -> list[Suggestion]:
-    """Add the words of missed mentions, switch off rules that are mostly wrong, and exclude other false mentions."""
+    """Add the words of missed mentions, switch off rules that are never right, and exclude other false mentions."""
     vocabulary = vocabulary_of(nlp)
     notes = [note for note in gold if note.has_spans]
     reviewed = [(note, doc) for note, doc in zip(notes, docs_of(nlp, notes), strict=True) if not doc._.failures]
     missed, false, right = _outcomes(reviewed, vocabulary)
-    rows = []
-    to_exclude: list[Span | None] = []
+    rows, to_exclude = [], []
     for phrase in (phrase for phrase in vocabulary.phrases if phrase.id in false):
-        mends, spoils = len(false[phrase.id]), right[phrase.id]
-        if mends >= MIN_FALSE_TO_DISABLE and mends > spoils:
-            rows.append(Suggestion(phrase.concept, phrase.text, "mention", "no", phrase.id, mends, spoils))
+        if not right[phrase.id] and _is_wrong_throughout(phrase, false[phrase.id]):
+            rows.append(Suggestion(phrase.concept, phrase.text, "mention", "no", phrase.id, len(false[phrase.id]), 0))
         else:
-            to_exclude += map(_with_neighbours, false[phrase.id])
-    wordings = _wordings(missed, "mention") | _wordings(to_exclude, "exclusion")
-    spoiled = Counter(wording for note, doc in reviewed for wording in _spoiled(note, doc, wordings, vocabulary))
-    rows += [
-        Suggestion(wording.concept, _in_notation(spans[0]), wording.kind, "yes", "", len(spans), spoiled[wording])
-        for wording, spans in wordings.items()
-        if len(spans) > spoiled[wording]
-    ]
+            to_exclude.extend(false[phrase.id])
+    repeated = {key: spans for key, spans in _wordings(to_exclude, "exclusion").items() if len(spans) >= MIN_REPEATS}
+    mostly_false = dict(_worthwhile(repeated, reviewed, vocabulary))
+    others = [span for span in to_exclude if _wording(span, "exclusion") not in mostly_false]
+    wordings = _wordings(missed, "mention") | _wordings(map(_with_neighbours, others), "exclusion")
+    rows += [*mostly_false.values(), *(row for _, row in _worthwhile(wordings, reviewed, vocabulary))]
     return sorted(rows, key=lambda row: (row.spoils - row.mends, row.concept, row.phrase))
 
 
@@ -82,14 +78,34 @@ def _outcomes(
     return list(missed), false, right
 
 
-def _wordings(spans: list[Span | None], kind: str) -> dict[_Wording, list[Span]]:
+def _is_wrong_throughout(phrase: Phrase, false: list[Span]) -> bool:
+    """One bad wording says nothing against the other options of its rule."""
+    has_options = "|" in phrase.text or "@" in phrase.text
+    return len(_wordings(false, "mention") if has_options else false) >= MIN_REPEATS
+
+
+def _wording(span: Span, kind: str) -> _Wording:
+    return _Wording(span.label_, tuple(fold(token.text) for token in span if not token.is_space), kind)
+
+
+def _wordings(spans: Iterable[Span | None], kind: str) -> dict[_Wording, list[Span]]:
     wordings = defaultdict(list)
     for span in filter(None, spans):
-        words = tuple(fold(token.text) for token in span if not token.is_space)
+        wording = _wording(span, kind)
         # The notation cannot quote a quotation mark.
-        if 0 < len(words) <= MAX_WORDS and '"' not in words:
-            wordings[_Wording(span.label_, words, kind)].append(span)
+        if 0 < len(wording.words) <= MAX_WORDS and '"' not in wording.words:
+            wordings[wording].append(span)
     return wordings
+
+
+def _worthwhile(
+    wordings: dict[_Wording, list[Span]], reviewed: list[tuple[GoldNote, Doc]], vocabulary: Vocabulary
+) -> Iterator[tuple[_Wording, Suggestion]]:
+    spoiled = Counter(wording for note, doc in reviewed for wording in _spoiled(note, doc, wordings, vocabulary))
+    for wording, spans in wordings.items():
+        if len(spans) > spoiled[wording]:
+            phrase = _in_notation(spans[0])
+            yield wording, Suggestion(wording.concept, phrase, wording.kind, "yes", "", len(spans), spoiled[wording])
 
 
 def _covers(note: GoldNote, place: GoldSpan, vocabulary: Vocabulary) -> bool:
