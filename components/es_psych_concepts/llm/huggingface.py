@@ -39,7 +39,7 @@ class HuggingFaceModel(Model):
         self.dtype = dtype
 
     def room(self, answer_tokens: int) -> int:
-        return self._limit() - len(self._encode("")) - (answer_tokens if self._is_causal() else 0)
+        return self._limit() - len(self.encode("")) - (answer_tokens if self._is_causal() else 0)
 
     def _is_causal(self) -> bool:
         """Whether the answer takes room from the prompt, as it does not with an encoder and a decoder."""
@@ -73,7 +73,7 @@ class HuggingFaceModel(Model):
         limit, shares = self._limit(), self._is_causal()
         encoded, settings = {}, {}
         for index, request in enumerate(requests):
-            tokens = self._encode(request.prompt)
+            tokens = self.encode(request.prompt)
             if len(tokens) + shares > limit:
                 yield index, Completion(failure=TOO_LONG)
                 continue
@@ -88,7 +88,7 @@ class HuggingFaceModel(Model):
             for batch in minibatch(alike, size):
                 yield from zip(batch, self._generate([encoded[i] for i in batch], room, temperature, seed), strict=True)
 
-    def _encode(self, prompt: str) -> list[int]:
+    def encode(self, prompt: str) -> list[int]:
         tokenizer = self._describe()[1]
         if not tokenizer.chat_template:
             return tokenizer(prompt, verbose=False).input_ids
