@@ -104,7 +104,7 @@ def _worthwhile(
     spoiled = Counter(wording for note, doc in reviewed for wording in _spoiled(note, doc, wordings, vocabulary))
     for wording, spans in wordings.items():
         if len(spans) > spoiled[wording]:
-            phrase = _in_notation(spans[0])
+            phrase = in_notation(spans[0])
             yield wording, Suggestion(wording.concept, phrase, wording.kind, "yes", "", len(spans), spoiled[wording])
 
 
@@ -143,7 +143,7 @@ def _spoiled(
                     yield wording
 
 
-def _in_notation(span: Span) -> str:
+def in_notation(span: Span) -> str:
     """Marks are quoted, and so is an abbreviation, which then matches only in capitals."""
     words = [token.text for token in span if not token.is_space]
     is_abbreviation = len(words) == 1 and words[0].isupper() and len(words[0]) <= 4
