@@ -1,0 +1,137 @@
+"""Choose the hybrid's models, thresholds and each concept's engines, on development notes."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from itertools import combinations
+from typing import NamedTuple
+
+from spacy.tokens import Doc, Span
+
+from ..gold import GoldNote, GoldSpan
+from ..vocabulary import Vocabulary
+from .gate import RULES, TRAINED, Candidate, Gate, Thresholds
+
+NEVER = 1.01
+_GRID = [step / 100 for step in range(30, 100)] + [NEVER]
+# A concept gets a setting of its own only on the evidence of so many mistakes.
+MIN_MISTAKES = 3
+
+
+class _Addition(NamedTuple):
+    """A candidate that the rules missed. Its worth is 1 if it is right, and below zero if not."""
+
+    candidate: Candidate
+    worth: float
+
+
+@dataclass(frozen=True)
+class Fit:
+    models: tuple[str, ...]
+    thresholds: Thresholds
+    routes: dict[str, list[str]]
+    # What it adds to the rules' mentions in the development notes.
+    right: int
+    wrong: int
+    worth: float
+
+    def summary(self) -> dict[str, object]:
+        return {
+            "models": " + ".join(self.models),
+            "right": self.right,
+            "wrong": self.wrong,
+            "threshold in fields": self.thresholds.in_fields,
+            "in prose": self.thresholds.in_prose,
+            "concepts with their own": len(self.thresholds.raised),
+            "with one engine": len(self.routes),
+        }
+
+
+class Router:
+    """`docs` have the rules' mentions and every model's guesses.
+
+    A mention where there is none costs `false_cost` right ones; the wrong concept on a real mention costs one.
+    """
+
+    def __init__(self, gold: Sequence[GoldNote], docs: Sequence[Doc], gate: Gate, false_cost: float) -> None:
+        self._notes = list(zip(gold, docs, strict=True))
+        self._gate = gate
+        self._false_cost = false_cost
+
+    def fits(self) -> list[Fit]:
+        """For each combination of the models, best first. Of equals, the smaller one is quicker."""
+        models = self._gate.models
+        fits = [self._fit(chosen) for size in range(1, len(models) + 1) for chosen in combinations(models, size)]
+        return sorted(fits, key=lambda fit: -fit.worth)
+
+    def _fit(self, models: tuple[str, ...]) -> Fit:
+        additions, found = [], []
+        for note, doc in self._notes:
+            for candidate in self._gate.candidates(doc, models):
+                found.append(addition := _Addition(candidate, self._worth(candidate.span, note)))
+                if not _has_kin(_place(candidate.span), map(_place, doc.spans[RULES]), self._gate.vocabulary):
+                    additions.append(addition)
+        shared = Thresholds(
+            _best_threshold([each for each in additions if each.candidate.is_in_field]),
+            _best_threshold([each for each in additions if not each.candidate.is_in_field]),
+            {},
+        )
+        raised = {
+            concept: _best_threshold(own)
+            for concept, own in _by_concept(additions, shared).items()
+            if sum(each.worth < 0 for each in own) >= MIN_MISTAKES and sum(each.worth for each in own) < 0
+        }
+        thresholds = shared._replace(raised={concept: score for concept, score in raised.items() if score < NEVER})
+        routes = self._without_rules(_by_concept(found, thresholds))
+        routes |= {concept: [RULES] for concept, score in raised.items() if score == NEVER}
+        worths = [each.worth for each in additions if shared._replace(raised=raised).passes(each.candidate)]
+        right = sum(worth > 0 for worth in worths)
+        return Fit(models, thresholds, routes, right, len(worths) - right, sum(worths))
+
+    def _without_rules(self, trained: dict[str, list[_Addition]]) -> dict[str, list[str]]:
+        """The concepts whose rules add clearly more wrong mentions than right ones to those of the models."""
+        balance: dict[str, int] = defaultdict(int)
+        covered = {
+            (id(span.doc), i, concept)
+            for concept, own in trained.items()
+            for span in (each.candidate.span for each in own)
+            for i in range(span.start, span.end)
+        }
+        for note, doc in self._notes:
+            for span in doc.spans[RULES]:
+                if not any((id(doc), i, span.label_) in covered for i in range(span.start, span.end)):
+                    balance[span.label_] += 1 if self._worth(span, note) > 0 else -1
+        return {concept: [TRAINED] for concept in trained if balance[concept] <= -MIN_MISTAKES}
+
+    def _worth(self, span: Span, note: GoldNote) -> float:
+        place = _place(span)
+        if _has_kin(place, note.spans, self._gate.vocabulary):
+            return 1
+        return -1 if any(map(place.overlaps, note.spans)) else -self._false_cost
+
+
+def _place(span: Span) -> GoldSpan:
+    return GoldSpan(span.start_char, span.end_char, span.label_)
+
+
+def _has_kin(place: GoldSpan, others: Iterable[GoldSpan], vocabulary: Vocabulary) -> bool:
+    lineage = vocabulary.lineage
+    return any(
+        place.overlaps(other) and (other.label in lineage(place.label) or place.label in lineage(other.label))
+        for other in others
+    )
+
+
+def _by_concept(additions: Iterable[_Addition], thresholds: Thresholds) -> dict[str, list[_Addition]]:
+    passed = defaultdict(list)
+    for addition in additions:
+        if thresholds.passes(addition.candidate):
+            passed[addition.candidate.span.label_].append(addition)
+    return passed
+
+
+def _best_threshold(additions: Sequence[_Addition]) -> float:
+    """Of equals, the highest."""
+    return max(
+        reversed(_GRID), key=lambda score: sum(each.worth for each in additions if each.candidate.score >= score)
+    )
