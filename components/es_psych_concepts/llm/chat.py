@@ -53,7 +53,7 @@ class Chat:
     def complete(self, requests: list[Request]) -> Iterator[tuple[int, Completion]]:
         key = os.environ.get(KEY_VARIABLE, "").strip()
         client = httpx.Client(
-            headers={"Authorization": f"Bearer {key}".encode()} if key else None,
+            headers={b"Authorization": f"Bearer {key}".encode()} if key else None,
             timeout=self.timeout,
             limits=httpx.Limits(max_connections=None),
             verify=self.url.startswith("https") and ssl.create_default_context(),

@@ -118,5 +118,5 @@ def summary(method: Method, notes: Sequence[Note], labels: dict[str, bool]) -> d
 
 
 def _as_gold(note: Note, is_positive: bool) -> GoldNote:
-    labels = {"affirmed": (CONCEPT,) if is_positive else ()}
+    labels: dict[str, tuple[str, ...]] = {"affirmed": (CONCEPT,) if is_positive else ()}
     return GoldNote(note.id, "", patient_id=note.patient_id or None, labels=labels, has_spans=False)

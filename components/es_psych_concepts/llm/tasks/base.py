@@ -51,7 +51,7 @@ class Task(VocabularyPipe, ABC):
     def question(self, note: str, variables: dict[str, Any], **settings: Any) -> Question:
         """About the whole note, with this task's prompt, unless `settings` say otherwise."""
         prompt = partial(fill, self.template, **variables)
-        defaults = {"start": 0, "end": len(note), "prompt": prompt, "max_tokens": self.max_tokens}
+        defaults: dict[str, Any] = {"start": 0, "end": len(note), "prompt": prompt, "max_tokens": self.max_tokens}
         return Question(note, **(defaults | {"read_as": self.kind} | settings))
 
     def generate_prompts(self, docs: Iterable[Doc]) -> Iterable[Any]:
