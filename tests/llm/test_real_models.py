@@ -21,7 +21,7 @@ pytestmark = pytest.mark.real
 
 OLLAMA_HOME = Path.home() / ".cache/es_psych_concepts-ci/ollama"
 SMOL, FLAN = "HuggingFaceTB/SmolLM2-135M-Instruct", "google/flan-t5-small"
-CONTEXT = 768
+CONTEXT = 2048
 NOTE = "Refiere insomnio. Niega alucinaciones."
 TASKS = ["zero-shot", "few-shot", "presence", "joint", "free-text", "verify", "extract", "extract-classify"]
 
