@@ -1,22 +1,26 @@
 """Match thousands of patterns in one pass.
 
-spaCy's Matcher tries every pattern at every token. This is a trie of the patterns that is built as words arrive, so a
-word costs one dictionary look-up however many patterns there are. No pattern is unbounded, so time is linear.
+spaCy's Matcher tries every pattern at every token. This is a deterministic automaton that is built as words arrive, so
+a word costs one dictionary look-up however many patterns there are. No pattern is unbounded, so time is linear.
 """
 
+from bisect import bisect_left
 from collections.abc import Iterable, Iterator
-from functools import cached_property
+from functools import reduce
+from itertools import compress
+from operator import and_, attrgetter, getitem, itemgetter, or_
 from typing import Generic, NamedTuple, TypeVar
 
-from ..text.words import fold
-from .lexicon import Keys, Lexicon
-from .notation import Choice, Notation, Pattern, Sequence, Word
+from ..text.words import FOLDED, Cache, where
+from .lexicon import Lexicon
+from .network import START, STRIDE, Network, Tests
+from .notation import Notation, Pattern
 
 T = TypeVar("T")
-_MAX_TRANSITIONS = 400_000
-
-# A pattern on its way: its number, what is left of it, and after how many words it passed its marks.
-_Item = tuple[int, Sequence, tuple[int, ...]]
+_MAX_STATES = 50_000
+# Stands between sentences, and passes no test.
+_BREAK = ""
+_AWAITED, _FINISHED, _SECOND = attrgetter("awaited"), attrgetter("finished"), itemgetter(1)
 
 
 class Match(NamedTuple, Generic[T]):
@@ -28,130 +32,103 @@ class Match(NamedTuple, Generic[T]):
     outer_end: int
 
 
-class _Node:
-    """The patterns that are still possible after one sequence of keys."""
+class _State(dict[Tests, "_State"]):
+    """The places that a run of words has just passed. As a dict, it gives the state after one more word."""
 
-    def __init__(self, items: Iterable[_Item], depth: int) -> None:
-        self.depth = depth
-        self.finished: list[tuple[int, tuple[int, ...]]] = []
-        self._waiting: dict[Word, list[_Item]] = {}
-        pending, seen = list(items), set()
-        while pending:
-            if (item := pending.pop()) in seen:
-                continue
-            seen.add(item)
-            number, elements, marks = item
-            if not elements:
-                self.finished.append((number, marks or (0, depth)))
-            elif isinstance(head := elements[0], Word):
-                self._waiting.setdefault(head, []).append((number, elements[1:], marks))
-            elif isinstance(head, Choice):
-                pending += [(number, option + elements[1:], marks) for option in head.options]
-            else:
-                pending.append((number, elements[1:], (*marks, depth)))
+    __slots__ = ("_next", "_places", "_states", "awaited", "finished")
 
-    @cached_property
-    def words(self) -> dict[str, list[Word]]:
-        by_key: dict[str, list[Word]] = {}
-        for word in self._waiting:
-            for key in word.keys:
-                by_key.setdefault(key, []).append(word)
-        return by_key
+    def __init__(self, places: tuple[int, ...], states: "_States") -> None:
+        self[0] = self  # never read: it keeps the state true
+        self._places, self._states = places, states
+        self._next: list[int] = []
+        self.awaited: Tests = reduce(or_, map(states.network.tests_after.__getitem__, places), 0)
+        self.finished = self._upcoming()[: bisect_left(self._next, STRIDE)] if self.awaited & 1 else None
 
-    def after(self, words: list[Word]) -> frozenset[_Item]:
-        return frozenset(item for word in words for item in self._waiting[word])
+    def _upcoming(self) -> list[int]:
+        if not self._next:
+            self._next = sorted(set().union(*map(self._states.network.places_after.__getitem__, self._places)))
+        return self._next
 
-
-class _State(dict[Keys, "_State | None"]):
-    """The nodes reached by a sequence of words. As a dict, it gives the state after one more word."""
-
-    def __init__(self, nodes: frozenset[_Node], graph: "_Graph") -> None:
-        self.nodes = nodes
-        self.graph = graph
-        self.finished = sorted({each for node in nodes for each in node.finished})
-
-    def __missing__(self, keys: Keys) -> "_State | None":
-        self[keys] = state = self.graph.step(self.nodes, keys)
+    def __missing__(self, passed: Tests) -> "_State":
+        upcoming, taken, left = self._upcoming(), [], passed
+        while left:
+            test = left.bit_length() - 1
+            left ^= 1 << test
+            taken += upcoming[bisect_left(upcoming, test * STRIDE) : bisect_left(upcoming, (test + 1) * STRIDE)]
+        self[passed] = state = self._states[tuple(taken)]
         return state
 
 
-class _Graph:
-    def __init__(self, patterns: list[Pattern]) -> None:
-        self.transitions = 0
-        self._nodes: dict[tuple[frozenset[_Item], int], _Node] = {}
-        self._edges: dict[tuple[_Node, str], _Node] = {}
-        self._states: dict[frozenset[_Node], _State] = {}
-        root = _Node(((number, pattern.elements, ()) for number, pattern in enumerate(patterns)), 0)
-        self.start = _State(frozenset([root]), self)
+class _States(dict[tuple[int, ...], _State]):
+    def __init__(self, network: Network) -> None:
+        self.network = network
 
-    def step(self, nodes: frozenset[_Node], keys: Keys) -> _State | None:
-        self.transitions += 1
-        reached = frozenset([self._follow(node, key) for node in nodes for key in keys if key in node.words])
-        if reached and reached not in self._states:
-            self._states[reached] = _State(reached, self)
-        return self._states.get(reached)
-
-    def _follow(self, node: _Node, key: str) -> _Node:
-        if (node, key) not in self._edges:
-            target = node.after(node.words[key]), node.depth + 1
-            if target not in self._nodes:
-                self._nodes[target] = _Node(*target)
-            self._edges[node, key] = self._nodes[target]
-        return self._edges[node, key]
+    def __missing__(self, places: tuple[int, ...]) -> _State:
+        self[places] = state = _State(places, self)
+        return state
 
 
 class Automaton(Generic[T]):
     """Finds every match of its patterns, each of which stands for a value."""
 
     def __init__(self, notation: Notation, rules: list[tuple[Pattern, T]], correct_spelling: bool = False) -> None:
-        self._rules = rules
-        self._edges = frozenset(map(fold, notation.vocabulary.grammar.clause_edges))
-        patterns = [pattern for pattern, _ in rules]
-        self._lexicon = Lexicon(notation.vocabulary, _keys_in(patterns), correct_spelling)
-        self._graph = _Graph(patterns)
+        self._rules = [(value, pattern.opens_clause, pattern.closes_clause) for pattern, value in rules]
+        self._edges = frozenset(map(FOLDED.__getitem__, notation.vocabulary.grammar.clause_edges))
+        self._network = Network([pattern for pattern, _ in rules])
+        self._lexicon = Lexicon(notation.vocabulary, self._network.tests, correct_spelling)
+        self._states = _States(self._network)
+        self._openings = Cache(self._open)
 
     def find(self, texts: list[str], start: int, end: int) -> list[Match[T]]:
         """The matches within one sentence, `texts[start:end]`."""
-        return self._scan(texts, start, end, end - start)
+        return self.find_in(texts, [(start, end)])
 
     def find_at(self, texts: list[str], start: int, end: int) -> list[Match[T]]:
         """The matches that begin at `start`."""
-        return self._scan(texts, start, end, 1) if self._graph.start[self._lexicon[texts[start]]] is not None else []
+        if not self._openings[texts[start]]:
+            return []
+        return [match for match in self.find(texts, start, end) if match.outer_start == start]
 
-    def _scan(self, texts: list[str], start: int, end: int, openings: int) -> list[Match[T]]:
-        if self._graph.transitions > _MAX_TRANSITIONS:
-            self._graph = _Graph([pattern for pattern, _ in self._rules])
-        sentence = list(map(self._lexicon.__getitem__, texts[start:end]))
-        count, matches = len(sentence), []
-        for first, state in enumerate(map(self._graph.start.__getitem__, sentence[:openings])):
-            after = first + 1
-            while state is not None:
-                for number, (opening, closing) in state.finished:
-                    pattern, value = self._rules[number]
-                    if pattern.opens_clause and first and not self._is_edge(texts[start + first - 1]):
-                        continue
-                    if pattern.closes_clause and after < count and not self._is_edge(texts[start + after]):
-                        continue
-                    outer = start + first
-                    matches.append(Match(outer + opening, outer + closing, value, outer, start + after))
-                if after == count:
-                    break
-                state = state[sentence[after]]
-                after += 1
-        return matches
+    def find_in(self, texts: list[str], sentences: Iterable[tuple[int, int]]) -> list[Match[T]]:
+        """The matches within each of the sentences, in the order of the text."""
+        words, positions = [_BREAK], [-1]
+        for start, end in sentences:
+            words += [*texts[start:end], _BREAK]
+            positions += [*range(start, end), -1]
+        tests = list(map(self._lexicon.__getitem__, words))
+        matches = []
+        for first, length, finished in self._run(words, tests):
+            start, end = positions[first], positions[first] + length
+            for number in finished:
+                value, opens_clause, closes_clause = self._rules[number]
+                if opens_clause and not self._is_edge(words[first - 1]):
+                    continue
+                if closes_clause and not self._is_edge(words[first + length]):
+                    continue
+                if number not in self._network.contexts:
+                    matches.append(Match(start, end, value, start, end))
+                    continue
+                for opening, closing in self._network.mentions(number, tests[first : first + length]):
+                    matches.append(Match(start + opening, start + closing, value, start, end))
+        return sorted(matches, key=itemgetter(3))
+
+    def _run(self, words: list[str], tests: list[Tests]) -> Iterator[tuple[int, int, list[int]]]:
+        """Advance from every word at once, so that the loops over words run in C."""
+        if len(self._states) > _MAX_STATES:
+            self._states.clear()
+            self._openings.clear()
+        opened = list(map(self._openings.__getitem__, words))
+        states, firsts, length = list(filter(None, opened)), list(where(opened)), 1
+        while states:
+            for first, finished in filter(_SECOND, zip(firsts, map(_FINISHED, states), strict=True)):
+                yield first, length, finished
+            passed = list(map(and_, map(_AWAITED, states), map(tests[length:].__getitem__, firsts)))
+            states = list(map(getitem, compress(states, passed), filter(None, passed)))
+            firsts, length = list(compress(firsts, passed)), length + 1
+
+    def _open(self, word: str) -> _State | None:
+        passed = self._network.tests_after[START] & self._lexicon[word]
+        return self._states[START,][passed] if passed else None
 
     def _is_edge(self, text: str) -> bool:
-        return not text[0].isalnum() or fold(text) in self._edges
-
-
-def _keys_in(patterns: list[Pattern]) -> Iterator[str]:
-    pending, seen = [element for pattern in patterns for element in pattern.elements], set()
-    keys: set[str] = set()
-    while pending:
-        if (element := pending.pop()) not in seen:
-            seen.add(element)
-            if isinstance(element, Word):
-                keys.update(element.keys)
-            elif isinstance(element, Choice):
-                pending += [each for option in element.options for each in option]
-    return iter(keys)
+        return not text[:1].isalnum() or FOLDED[text] in self._edges

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from functools import cached_property
 
 from ..errors import UserError
 from ..text.tokenizer import TOKEN
@@ -9,6 +10,7 @@ from ..vocabulary import Vocabulary
 
 MAX_PHRASE_LENGTH = 20_000
 MAX_NESTING = 20
+MAX_WORDS_WRITTEN_OUT = 20_000
 GAP_WORDS = 3
 NEARBY_WORDS = 12
 MAX_REPEATS = 8
@@ -31,6 +33,10 @@ class Word:
 @dataclass(frozen=True, eq=False)
 class Choice:
     options: tuple["Sequence", ...]
+
+    @cached_property
+    def size(self) -> int:
+        return sum(map(_size, self.options))
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,6 +67,15 @@ class Pattern:
     elements: Sequence
     opens_clause: bool = False
     closes_clause: bool = False
+
+    @property
+    def parts(self) -> tuple[Sequence, Sequence, Sequence]:
+        """The context before the mention, the mention, and the context after it."""
+        if MARK not in self.elements:
+            return (), self.elements, ()
+        opening = self.elements.index(MARK)
+        closing = self.elements.index(MARK, opening + 1)
+        return self.elements[:opening], self.elements[opening + 1 : closing], self.elements[closing + 1 :]
 
 
 _GAP = repeat(Word((FILLER,)), GAP_WORDS)
@@ -94,9 +109,12 @@ class Notation:
         marks = [piece for piece in pieces if piece in "<>"]
         if marks and (marks != ["<", ">"] or elements.count(MARK) != 2):
             raise UserError("it may have one <mention>, outside all brackets")
-        if _may_be_empty(elements[elements.index(MARK) + 1 : -elements[::-1].index(MARK) - 1] if marks else elements):
+        pattern = Pattern(elements, opens, closes)
+        if _size(elements) > MAX_WORDS_WRITTEN_OUT:
+            raise UserError(f"with its lists and repeats written out it has over {MAX_WORDS_WRITTEN_OUT} words")
+        if _may_be_empty(pattern.parts[1]):
             raise UserError("it needs a word that is not optional")
-        return Pattern(elements, opens, closes)
+        return pattern
 
     def _options(self, pending: list[str], closer: str, depth: int) -> list[Sequence]:
         """Read up to the closing bracket, which is left as the last of `pending`."""
@@ -185,6 +203,10 @@ def choice(options: list[Sequence]) -> Element:
     if not longer:
         return word
     return Choice(((word,), *longer) if keys else tuple(longer))
+
+
+def _size(elements: Sequence) -> int:
+    return sum(element.size if isinstance(element, Choice) else 1 for element in elements)
 
 
 def _may_be_empty(elements: Sequence) -> bool:

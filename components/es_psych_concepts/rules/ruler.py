@@ -144,8 +144,8 @@ class ConceptRuler(VocabularyPipe, SpanRuler):
         """Every match of a phrase, in the order of the text, each with the match that overruled it, if any did."""
         words = words_of(doc)
         sentences = words.sentences(doc)
-        find, texts = self._automaton.find, words.texts
-        matches = [match for start, end in sentences for match in find(texts, start, end)]
+        texts = words.texts
+        matches = self._automaton.find_in(texts, sentences)
         if not _QUOTES.isdisjoint(texts):
             matches += (match for start, end in sentences for match in self._across_quotes(texts, start, end))
         if self._patterns:

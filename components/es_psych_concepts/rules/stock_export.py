@@ -13,7 +13,24 @@ from typing import Any, NamedTuple
 from ..text.words import fold
 from ..vocabulary import Vocabulary
 from .inflection import forms
-from .notation import ANY, CASED, EXACT, FILLER, INFLECTED, MARK, NUMBER, PREFIX, SUFFIX, VERB, YEAR, Choice, Notation, Repeat, Sequence, Word
+from .notation import (
+    ANY,
+    CASED,
+    EXACT,
+    FILLER,
+    INFLECTED,
+    NUMBER,
+    PREFIX,
+    SUFFIX,
+    VERB,
+    YEAR,
+    Choice,
+    Notation,
+    Pattern,
+    Repeat,
+    Sequence,
+    Word,
+)
 from .stock_import import NO_MENTION
 
 Token = dict[str, Any]
@@ -39,7 +56,7 @@ def export_phrases(vocabulary: Vocabulary) -> Iterator[dict[str, Any]]:
         if phrase.excludes:
             entry |= {"label": NO_MENTION, "excludes": phrase.concept}
         entry |= {anchor: True for anchor in ("opens_clause", "closes_clause") if getattr(pattern, anchor)}
-        for tokens, mention in exporter.token_patterns(pattern.elements):
+        for tokens, mention in exporter.token_patterns(pattern):
             yield entry | {"pattern": tokens} | ({"mention": mention} if mention else {})
 
 
@@ -48,13 +65,11 @@ class Exporter:
         self._grammar = vocabulary.grammar
         self._token = cache(self._make_token)
 
-    def token_patterns(self, elements: Sequence) -> Iterator[tuple[list[Token], list[int] | None]]:
+    def token_patterns(self, pattern: Pattern) -> Iterator[tuple[list[Token], list[int] | None]]:
         """Each pattern, with the range of its tokens that is the mention if the rest is context."""
-        marks = [number for number, element in enumerate(elements) if element is MARK]
-        parts = [elements[: marks[0]], elements[marks[0] + 1 : marks[1]], elements[marks[1] + 1 :]] if marks else []
-        for before, core, after in product(*map(_runs, parts or [(), elements, ()])):
+        for before, core, after in product(*map(_runs, pattern.parts)):
             tokens = [self._token(slot) for slot in (*before, *core, *after)]
-            yield tokens, [len(before), len(before) + len(core)] if marks else None
+            yield tokens, [len(before), len(before) + len(core)] if before or after else None
 
     def _make_token(self, slot: _Slot) -> Token:
         operator = {"OP": "?" if slot.optional_up_to == 1 else f"{{0,{slot.optional_up_to}}}"}

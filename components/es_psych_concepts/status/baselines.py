@@ -69,7 +69,7 @@ def _medspacy_rules(vocabulary: Vocabulary) -> Iterator[dict[str, Any]]:
     cues = [cue for cue in vocabulary.cues if not (cue.metadata.get("story") or cue.metadata.get("sections"))]
     enders = {_category(cue): _ended_flags(cue) for cue in cues}
     for cue in cues:
-        exported = () if cue.pattern else exporter.token_patterns(notation.parse(cue.literal).elements)
+        exported = () if cue.pattern else exporter.token_patterns(notation.parse(cue.literal))
         for pattern in [tokens for tokens, _ in exported] or [cue.pattern]:
             yield {
                 "literal": cue.id,

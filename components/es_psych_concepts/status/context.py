@@ -2,7 +2,7 @@
 
 from bisect import bisect_right
 from collections.abc import Callable, Iterator
-from functools import partial
+from itertools import groupby
 
 from spacy.tokens import Doc, Span
 
@@ -48,7 +48,8 @@ class ConText:
         section = ""
         of_section: dict[str, Reason] = {}
         of_list: dict[str, Reason] = {}
-        story = _Story(partial(self._find_cues, words))
+        found = _by_sentence(self._cues.find_in(words.texts, map(sentences.__getitem__, grouped)), starts)
+        story = _Story(lambda start, end: _holding(self._cues.find(words.texts, start, end), words, start, ""))
         for number, (start, end) in enumerate(sentences):
             if start in opening:
                 section, of_section = opening[start]
@@ -61,17 +62,16 @@ class ConText:
             if not (number in grouped or of_section or of_list or opens_list):
                 story.skip(start, end)
                 continue
-            cues = story.sift(self._find_cues(words, start, end, section))
+            matches = found.get(number, []) if number in grouped else self._cues.find(words.texts, start, end)
+            cues = story.sift(_holding(matches, words, start, section))
+            if not (of_section or of_list or any(cue.value.sets for cue in cues)):
+                continue
             sentence = Sentence(words, start, end, cues, symptoms, self._list_closers)
             if of_section or of_list:
                 of_section, of_list = sentence.still_holding(of_section), sentence.still_holding(of_list)
             sentence.judge(grouped.get(number, []), of_section | of_list)
             if opens_list:
                 of_list = sentence.left_open()
-
-    def _find_cues(self, words: Words, start: int, end: int, section: str = "") -> list[Match[Rule]]:
-        found = [cue for cue in self._cues.find(words.texts, start, end) if cue.value.holds_in(section)]
-        return _longest([cue for cue in found if not cue.value.opens_sentence or _opens(words, start, cue)])
 
     def _section_edges(self, doc: Doc, words: Words) -> Iterator[tuple[int, tuple[str, dict[str, Reason]]]]:
         for section in doc.spans.get(SECTIONS_KEY, ()):
@@ -121,6 +121,18 @@ def _pattern(cue: Cue, notation: Notation) -> Pattern:
     return pattern
 
 
+def _by_sentence(cues: list[Match[Rule]], starts: list[int]) -> dict[int, list[Match[Rule]]]:
+    return {number - 1: list(group) for number, group in groupby(cues, lambda cue: bisect_right(starts, cue.start))}
+
+
+def _holding(cues: list[Match[Rule]], words: Words, start: int, section: str) -> list[Match[Rule]]:
+    """The cues that count in this sentence and section."""
+    if all(cue.value.terminates for cue in cues):
+        return []
+    held = [cue for cue in cues if cue.value.sections is None or section in cue.value.sections]
+    return _longest([cue for cue in held if not cue.value.opens_sentence or _opens(words, start, cue)])
+
+
 def _opens(words: Words, start: int, cue: Match[Rule]) -> bool:
     return cue.outer_start == start + (words.folded[start] in BULLETS)
 
@@ -141,7 +153,9 @@ def _is_list_item(words: Words, previous: int, start: int, end: int) -> bool:
     if words.folded[previous] in BULLETS and words.folded[start - 1] != ":":
         return False
     follows_on = words.line_breaks_before(start) == 1 and ":" not in words.folded[start:end]
-    return follows_on and (words.folded[start - 1] == ":" or end - start <= _MAX_ITEM_WORDS and words.folded[start - 1] != ".")
+    return follows_on and (
+        words.folded[start - 1] == ":" or end - start <= _MAX_ITEM_WORDS and words.folded[start - 1] != "."
+    )
 
 
 def _longest(cues: list[Match[Rule]]) -> list[Match[Rule]]:

@@ -36,6 +36,7 @@ class Rule:
         self.terminates = cue.direction == "TERMINATE"
         self.forward = cue.direction in ("FORWARD", "BIDIRECTIONAL")
         self.backward = cue.direction in ("BACKWARD", "BIDIRECTIONAL")
+        self.sets = cue.category in SETS_FLAG and (self.forward or self.backward)
         self.clears = cue.category in CLEARS_FLAG
         self.flag = (SETS_FLAG | CLEARS_FLAG).get(cue.category, "")
         self.ends: list[str] = cue.metadata.get("ends", FLAGS) if self.terminates else []
@@ -48,12 +49,9 @@ class Rule:
         self.weak: bool = cue.metadata.get("weak", False)
         self.opens_sentence: bool = cue.metadata.get("opens_sentence", False)
         self.unless: list[str] = cue.metadata.get("unless", [])
-        self._sections: list[str] | None = cue.metadata.get("sections")
+        self.sections: list[str] | None = cue.metadata.get("sections")
         self._allowed = None if cue.allowed_types is None else _with_descendants(cue.allowed_types, vocabulary)
         self._excluded = _with_descendants(cue.excluded_types or [], vocabulary)
-
-    def holds_in(self, section: str) -> bool:
-        return self._sections is None or section in self._sections
 
     def applies_to(self, label: str) -> bool:
         return label.lower() not in self._excluded and (self._allowed is None or label.lower() in self._allowed)

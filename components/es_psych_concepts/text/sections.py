@@ -13,10 +13,11 @@ from ..vocabulary import Section
 from ..vocabulary.pipe import VocabularyPipe
 from .sentences import BULLETS, add_sentence_starts, opens_with_label
 from .tokenizer import TOKEN
-from .words import Words, fold, words_of
+from .words import Words, fold, where, words_of
 
 SECTIONS_KEY = "sections"
 _MAX_TITLE_WORDS = 10
+_COLON = frozenset(":")
 _DECORATION = BULLETS | frozenset(".)#=")
 
 
@@ -76,12 +77,16 @@ class Sectioner(VocabularyPipe):
     def _headings(self, words: Words, starts: set[int], start: int, end: int) -> Iterator[_Heading]:
         """Known titles that a colon follows, or that stand alone, or that open a sentence in capitals."""
         folded = words.folded
-        colons = [i for i, word in enumerate(folded[start:end], start) if word == ":"]
+        colons = [start + i for i in where(map(_COLON.__contains__, folded[start:end]))]
         before_colon = {i for colon in colons for i in range(max(start, colon - _MAX_TITLE_WORDS), colon)}
         done = start
         for opening in sorted(before_colon.union(i for i in starts if start <= i < end)):
             first, opens = opening, opening in starts or opening == start
-            while opens and first < min(end - 1, opening + 3) and (folded[first] in _DECORATION or folded[first].isdigit()):
+            while (
+                opens
+                and first < min(end - 1, opening + 3)
+                and (folded[first] in _DECORATION or folded[first].isdigit())
+            ):
                 first += 1
             if opening < done or not (opens or words.texts[first][0].isupper()):
                 continue

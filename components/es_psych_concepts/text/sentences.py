@@ -9,7 +9,7 @@ from spacy.attrs import DEP, SENT_START
 from spacy.tokens import Doc
 
 from ..vocabulary.pipe import VocabularyPipe
-from .words import Words, fold, words_of
+from .words import Words, fold, where, words_of
 
 BULLETS = frozenset("-–—*•·▪●○◦>+")
 _ENDS = frozenset(".!?…|")
@@ -36,7 +36,7 @@ class Sentencizer(VocabularyPipe):
 
     def _after_punctuation(self, words: Words) -> Iterator[int]:
         folded, count = words.folded, len(words)
-        for end in [i for i, word in enumerate(folded[:-1]) if word in _ENDS]:
+        for end in where(map(_ENDS.__contains__, folded[:-1])):
             if end and folded[end - 1] in _ENDS or self._goes_on(words, end):
                 continue
             start = end + 1

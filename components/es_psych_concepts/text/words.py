@@ -3,14 +3,18 @@
 import re
 import unicodedata
 from bisect import bisect_left
-from itertools import pairwise
+from collections.abc import Callable, Iterable, Iterator
+from itertools import compress, count, pairwise, repeat
+from operator import not_
+from typing import TypeVar
 from weakref import WeakKeyDictionary
 
-import numpy
 from spacy.attrs import ORTH, SENT_START
 from spacy.strings import StringStore
 from spacy.tokens import Doc, Span
 
+K = TypeVar("K")
+V = TypeVar("V")
 MAX_CACHED_WORDS = 100_000
 _MARKS = re.compile("[\u0300-\u036f\u00ad\u200b-\u200d\ufeff]")
 
@@ -20,33 +24,42 @@ def fold(text: str) -> str:
     return text.lower() if text.isascii() else _MARKS.sub("", unicodedata.normalize("NFD", text.lower()))
 
 
-class _Spellings(dict[int, tuple[str, str]]):
-    """A token's text and its folded form (empty for white space), by spaCy's hash of the text."""
+class Cache(dict[K, V]):
+    """Unlike functools' caches, a dict can be mapped over a list without leaving C."""
 
-    def __init__(self, strings: StringStore) -> None:
-        self.strings = strings
+    def __init__(self, compute: Callable[[K], V]) -> None:
+        self._compute = compute
 
-    def __missing__(self, orth: int) -> tuple[str, str]:
+    def __missing__(self, key: K) -> V:
         if len(self) >= MAX_CACHED_WORDS:
             self.clear()
-        text = self.strings[orth]
-        self[orth] = spelling = text, fold(text).strip()
-        return spelling
+        self[key] = value = self._compute(key)
+        return value
+
+
+# A token's folded form, which is empty for white space.
+FOLDED: Cache[str, str] = Cache(lambda text: fold(text).strip())
+
+
+def where(values: Iterable[object]) -> Iterator[int]:
+    """The indices of the true values."""
+    return compress(count(), values)
 
 
 class Words:
     """The tokens of a Doc that are not white space. A *position* is an index into these lists."""
 
-    def __init__(self, doc: Doc, spellings: _Spellings) -> None:
-        tokens = list(map(spellings.__getitem__, doc.to_array(ORTH).tolist()))
-        self.token_count = len(tokens)
-        self.tokens = [i for i, (_, folded) in enumerate(tokens) if folded]
-        self.texts = [text for text, folded in tokens if folded]
-        self.folded = [folded for _, folded in tokens if folded]
+    def __init__(self, doc: Doc, text_of: Cache[int, str]) -> None:
+        texts = list(map(text_of.__getitem__, doc.to_array(ORTH).tolist()))
+        folded = list(map(FOLDED.__getitem__, texts))
+        self.token_count = len(texts)
+        self.tokens = list(where(folded))
+        self.texts = list(compress(texts, folded))
+        self.folded = list(filter(None, folded))
         # White space other than one blank, by the position of the word after it.
         self.spaces: dict[int, str] = {}
-        for skipped, i in enumerate([i for i, (_, folded) in enumerate(tokens) if not folded]):
-            self.spaces[i - skipped] = self.spaces.get(i - skipped, "") + tokens[i][0]
+        for skipped, i in enumerate(where(map(not_, folded))):
+            self.spaces[i - skipped] = self.spaces.get(i - skipped, "") + texts[i]
 
     def __len__(self) -> int:
         return len(self.tokens)
@@ -64,21 +77,21 @@ class Words:
 
     def sentences(self, doc: Doc) -> list[tuple[int, int]]:
         """The first position and the end of each sentence. A Doc without sentences is one."""
-        starts = numpy.flatnonzero(doc.to_array(SENT_START) == 1).tolist()
-        return list(pairwise(sorted({0, len(self), *map(self.position, starts)})))
+        starts = (doc.to_array(SENT_START) == 1).nonzero()[0].tolist()
+        return list(pairwise(sorted({0, len(self), *map(bisect_left, repeat(self.tokens), starts)})))
 
 
 _WORDS: WeakKeyDictionary[Doc, Words] = WeakKeyDictionary()
-_spellings = _Spellings(StringStore())
+_last_texts: tuple[StringStore | None, Cache[int, str]] = None, Cache(str)
 
 
 def words_of(doc: Doc) -> Words:
     """The Doc's words, worked out once for all components."""
-    global _spellings
+    global _last_texts
     words = _WORDS.get(doc)
     if words is None or words.token_count != len(doc):
-        spellings = _spellings
-        if spellings.strings is not doc.vocab.strings:
-            spellings = _spellings = _Spellings(doc.vocab.strings)
-        words = _WORDS[doc] = Words(doc, spellings)
+        strings, text_of = _last_texts
+        if strings is not doc.vocab.strings:
+            strings, text_of = _last_texts = doc.vocab.strings, Cache(doc.vocab.strings.__getitem__)
+        words = _WORDS[doc] = Words(doc, text_of)
     return words
