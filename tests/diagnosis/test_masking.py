@@ -30,4 +30,5 @@ def test_no_example_note_names_its_label_once_masked(diagnosis, examples):
 
 def test_terms_are_unaccented_lemmas_without_stop_words():
     terms = Terms(load_vocabulary("diagnosis"))
+    assert terms("Toma clozapina") == "toma clozapina"
     assert terms("La PACIENTE no duerme, y tiene 3 síntomas de sueño.") == "paciente no dormir tener sintoma sueño"

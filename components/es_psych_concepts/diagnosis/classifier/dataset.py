@@ -83,7 +83,7 @@ def read_dataset(reader: NoteReader, nlp: Language, selection: Selection, warn: 
             dataset.left_out["several reviewed diagnoses" if labels else "no label"] += 1
             continue
         hidden = masked(doc, [(span.start, span.end) for span in gold.spans] if gold else ())
-        texts = (Text(text, terms(text)) for text in (hidden, note.text))
+        texts = Text(hidden, terms(hidden)), Text(note.text, terms(note.text))
         dataset.examples.append(Example(note.id, note.patient_id, labels.pop(), *texts, doc._.age, doc._.sex))
     if reviewed and not dataset.reviewed:
         raise UserError(f"No note of {selection.reviewed} is among the notes to train on. Were the ids read alike?")
@@ -112,7 +112,8 @@ def _labels(note: Note, doc: Doc, gold: GoldNote | None, column: str | None, voc
         return {doc._.diagnosis} - {None}
     if gold.text != note.text:
         raise UserError(f"The reviewed note {note.id} has another text than the note with that id in the input.")
-    return gold.concepts(vocabulary, "affirmed")
+    concepts = gold.concepts(vocabulary, "affirmed")
+    return concepts - {vocabulary.concepts[concept].parent for concept in concepts}
 
 
 def _cell(note: Note, column: str) -> str:

@@ -29,8 +29,10 @@ class Terms:
 
 @lru_cache(maxsize=MAX_CACHED_WORDS)
 def _forms(word: str, language: str) -> tuple[str, str]:
-    # The lemmatiser knows words by their accents, so those go last.
-    return _unaccented(word), _unaccented(require("simplemma", EXTRA).lemmatize(word, lang=language))
+    simplemma = require("simplemma", EXTRA)
+    # It knows words by their accents, so those go last. Its guesses at other words make "clozapino" of a drug.
+    lemma = simplemma.lemmatize(word, lang=language) if simplemma.is_known(word, lang=language) else word
+    return _unaccented(word), _unaccented(lemma)
 
 
 def _unaccented(word: str) -> str:
