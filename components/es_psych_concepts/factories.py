@@ -1,8 +1,6 @@
-"""Registers the components with spaCy. spaCy imports this on every load, so heavy libraries stay out of it."""
+"""Registers the components that every pipeline has."""
 
 from collections.abc import Callable
-from importlib import import_module
-from pathlib import Path
 from typing import Any
 
 from spacy.language import Language
@@ -11,7 +9,6 @@ from .output.cats import ConceptCats
 from .output.merge import Merger
 from .rules.ruler import ConceptRuler
 from .status.component import Status
-from .text import tokenizer  # noqa: F401
 from .text.sections import Sectioner
 from .text.sentences import Sentencizer
 
@@ -50,7 +47,3 @@ def make_status(nlp: Language, name: str, vocabulary: str, engine: str) -> Statu
 @Language.factory("psych_cats", default_config={**_VOCABULARY, "scorer": None}, assigns=["doc.cats"])
 def make_cats(nlp: Language, name: str, vocabulary: str, scorer: Callable[..., dict[str, Any]] | None) -> ConceptCats:
     return ConceptCats(name, vocabulary, scorer)
-
-
-for _registry in sorted(Path(__file__).parent.glob("*/registry.py")):
-    import_module(f"{__package__}.{_registry.parent.name}.registry")

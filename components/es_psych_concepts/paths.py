@@ -5,6 +5,7 @@ from pathlib import Path
 _PACKAGE = Path(__file__).parent
 _ROOT = _PACKAGE if (_PACKAGE / "assets").is_dir() else _PACKAGE.parents[1]
 
+META = _PACKAGE / "meta.json"
 ASSETS = _ROOT / "assets"
 CONFIGS = _ROOT / "configs"
 CORPUS = _ROOT / "corpus"

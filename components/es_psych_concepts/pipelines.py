@@ -6,11 +6,10 @@ from typing import Any
 
 import spacy
 from spacy.language import Language
-from spacy.util import dict_to_dot, load_config, load_model_from_config
+from spacy.util import dict_to_dot, load_config, load_meta, load_model_from_config
 
-from .about import __version__
 from .errors import UserError
-from .paths import CONFIGS
+from .paths import CONFIGS, META
 from .vocabulary import Vocabulary
 from .vocabulary.pipe import vocabulary_pipes
 
@@ -34,11 +33,9 @@ def build(name: str | Path, *, config: Mapping[str, Any] | None = None, **option
     if not path.is_file():
         raise UserError(f"There is no pipeline '{name}'. Built in: {', '.join(pipeline_names())}.")
     settings = load_config(path, overrides=dict_to_dot(dict(config or {}), for_overrides=True))
-    meta = {
-        "name": "psych_concepts" if path.stem == DEFAULT_PIPELINE else path.stem,
-        "version": __version__,
-        "license": "MIT",
-    }
+    meta = load_meta(META)
+    if path.stem != DEFAULT_PIPELINE:
+        meta |= {"name": path.stem, "description": ""}
     nlp = load_model_from_config(settings, meta=meta, auto_fill=True, **options)
     nlp.max_length = MAX_NOTE_LENGTH
     return nlp

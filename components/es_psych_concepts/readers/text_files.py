@@ -4,10 +4,8 @@ import codecs
 from pathlib import Path
 from typing import TextIO
 
-from charset_normalizer import from_bytes
-
 from ..errors import UserError
-from ..text.decoding import ENCODINGS
+from ..text.decoding import encoding_in
 
 # Stands for bytes that the encoding lacks, so that they spoil one row and not the whole file.
 UNDECODABLE = "\udfff"
@@ -18,13 +16,9 @@ codecs.register_error("es_psych_concepts.mark", lambda error: (UNDECODABLE, erro
 
 
 def encoding_of(path: Path) -> str:
-    sample = _telling_bytes(path)
-    # Our languages in UTF-16 always have zero bytes. Left among the choices, it would turn a short "niño" into Chinese.
-    choices = [name for name in ENCODINGS if b"\0" in sample or "16" not in name]
-    best = from_bytes(sample, cp_isolation=choices, threshold=1.0).best()
-    if best is None:
+    if not (encoding := encoding_in(_telling_bytes(path))):
         raise UserError(f"{path} is not text in UTF-8, UTF-16 or Windows-1252. Name its encoding with --encoding.")
-    return best.encoding
+    return encoding
 
 
 def _telling_bytes(path: Path) -> bytes:

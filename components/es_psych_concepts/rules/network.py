@@ -12,7 +12,7 @@ START = -1
 
 
 class _Context(NamedTuple):
-    """Of a pattern with a <mention>: its first places, where the serial numbers of its parts begin, and their lengths."""
+    """Of a pattern with a <mention>: its first places, its parts' first serial numbers, and their fixed lengths."""
 
     first_places: tuple[int, ...]
     first_in_mention: int

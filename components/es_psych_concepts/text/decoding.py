@@ -6,15 +6,19 @@ from charset_normalizer import from_bytes
 
 from ..errors import UserError
 
-# Left to choose among all code pages, charset-normalizer misreads short Spanish files.
-ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp1252"]
+
+def encoding_in(data: bytes) -> str | None:
+    """Left to choose among all code pages, charset-normalizer misreads short Spanish texts: "niño" as Chinese."""
+    choices = ["utf_8", "cp1252", *(["utf_16", "utf_16_le", "utf_16_be"] if b"\0" in data else [])]
+    best = from_bytes(data, cp_isolation=choices, threshold=1.0).best()
+    return best.encoding if best is not None else None
 
 
 def read_text(path: Path) -> str:
     """The whole of a small file."""
     if not path.is_file():
         raise UserError(f"There is no file {path}.")
-    best = from_bytes(path.read_bytes(), cp_isolation=ENCODINGS, threshold=1.0).best()
-    if best is None:
+    data = path.read_bytes()
+    if not (encoding := encoding_in(data)):
         raise UserError(f"{path} is not text in UTF-8, UTF-16 or Windows-1252.")
-    return str(best)
+    return data.decode(encoding).removeprefix("\ufeff")
