@@ -28,6 +28,7 @@ def tree(element):
     "content",
     [
         {"HPI": TEXT},
+        {"HPI": "<b>FVC</b>&nbsp;&#8805; 50%, B12 1000 µg"},
         {"history-of-present-illness": {"text": f" {TEXT.replace(' ', chr(160) * 2)}\x00\r\n"}},
         {"note": {"History of Present Illness": [TEXT]}},
         {"sections": [{"title": "HPI", "content": TEXT}]},
@@ -95,6 +96,7 @@ def test_tables_are_read_by_row_or_left_out(content, row):
     ("content", "reason"),
     [
         ('{"name": "a package", "version": 1}', "neither keyed sections"),
+        (" ", "empty"),
         ("[1, 2]", "neither keyed sections"),
         ("<html><p>A web page</p></html>", "neither keyed sections"),
         ('{"HPI": ""}', "hold no text"),

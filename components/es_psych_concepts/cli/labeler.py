@@ -92,8 +92,9 @@ def compare(
     out.mkdir(parents=True, exist_ok=True)
 
     predicted = dict(zip(gold, methods.labeler_methods(nlp, gold["dev"], gold["test"]), strict=True))
-    for part in gold if llm else ():
-        predicted[part][methods.LLM] = predict(llm, gold[part])
+    if llm:
+        for part, notes in gold.items():
+            predicted[part][methods.LLM] = predict(llm, notes)
     routes = methods.choose_routes(gold["dev"], predicted["dev"], concepts)
     for each in predicted.values():
         each[methods.ROUTED] = methods.routed(each, routes, concepts)

@@ -89,11 +89,11 @@ class Labeler(VocabularyPipe):
             if places <= excluded or places & taken:
                 continue
             taken.update((i, ancestor) for i, _ in places for ancestor in lineage(label))
-            first, *further = [plain.positions(*value) for value in hit.values] or [None]
-            mentions.append(Mention(start, end, label, hit.pattern.id, first))
+            values = [plain.positions(*value) for value in hit.values]
+            mentions.append(Mention(start, end, label, hit.pattern.id, values[0] if values else None))
             # Each further value of one name is a mention of its own, from the name up to that value.
             mentions += [
-                Mention(start, value[1], label, hit.pattern.id, value) for value in further if value and value[1] > end
+                Mention(start, value[1], label, hit.pattern.id, value) for value in values[1:] if value[1] > end
             ]
         return mentions, taken | excluded
 

@@ -28,6 +28,8 @@ class OracleNote:
 def parse_oracle(content: str, *, tables: bool = True) -> list[OracleNote]:
     """One note, or a JSON list of them. Without `tables`, the text of tables is left out."""
     content = content.lstrip("\ufeff").strip()
+    if not content:
+        raise UserError("it is empty")
     if content.startswith("<"):
         return [_note(sections_of(from_xhtml(content)), {}, tables)]
     data = _load(content)

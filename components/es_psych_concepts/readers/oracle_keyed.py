@@ -4,6 +4,7 @@ import re
 from functools import cache
 from typing import Any
 
+from ..text.plain import without_accents
 from ..text.sections import Sectioner
 from .oracle_tree import Node, from_string
 
@@ -26,7 +27,7 @@ def _sectioner(vocabulary: str) -> Sectioner:
 
 def normal_title(title: str) -> str:
     """HPI is history_of_present_illness. An unknown title is put in snake case."""
-    return _sectioner("als").section_id(title)
+    return _sectioner("als").section_id(without_accents(title))
 
 
 def split_fields(data: Any) -> tuple[dict[str, str], Any]:

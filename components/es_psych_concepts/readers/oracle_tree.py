@@ -1,5 +1,6 @@
 """One tree for a note's XHTML and for its JSON renderings, whose key names differ between exports."""
 
+import html
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -21,6 +22,7 @@ _ATTRIBUTE_KEYS = ("attrs", "attr", "attributes", "attribs", "attrib", "properti
 _TEXT_KEYS = ("text", "textcontent", "innertext", "content", "contents", "value", "nodevalue", "data", "string")
 _HIDDEN = re.compile(r"display\s*:\s*none", re.IGNORECASE)
 _MARKUP = re.compile(r"<(?:br|p|div|span|table|ul|ol|html)\b[^<>]*>", re.IGNORECASE)
+_INLINE_MARKUP = re.compile(r"</?(?:b|i|u|em|strong)>|&#?\w{2,8};", re.IGNORECASE)
 
 
 @dataclass
@@ -74,7 +76,9 @@ def _as_shown(text: str | None, tag: str) -> list[str]:
 
 def from_string(text: str) -> Node | str:
     """A JSON string may itself hold XHTML."""
-    return from_xhtml(text) if _MARKUP.search(text) else text
+    if _MARKUP.search(text):
+        return from_xhtml(text)
+    return _INLINE_MARKUP.sub(lambda found: html.unescape(found[0]) if found[0][0] == "&" else "", text)
 
 
 def from_json(data: Any, tag: str = "") -> Node:
@@ -113,7 +117,7 @@ def _from_list(items: list[Any]) -> Node:
 
 
 def _attributes(data: dict[str, Any]) -> dict[str, str]:
-    pairs = list(data.items())
+    pairs: list[tuple[Any, Any]] = list(data.items())
     for key, value in data.items():
         if _plain(key) in _ATTRIBUTE_KEYS and isinstance(value, dict):
             pairs += value.items()

@@ -21,7 +21,7 @@ def without_accents(text: str) -> str:
 class PlainText:
     """No accents, plain dashes and quotes, and one space at most between words.
 
-    Each sentence is a line, and an empty line parts paragraphs and sections. A row with | between its cells is one line.
+    Each sentence is a line, and an empty line parts paragraphs and sections. A row of | cells stays one line.
     """
 
     def __init__(self, doc: Doc) -> None:

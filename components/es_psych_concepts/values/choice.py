@@ -3,7 +3,6 @@
 Only words that the language lists may stand between the two, so the number of an unknown neighbour is never taken.
 """
 
-import math
 from collections.abc import Iterator
 from itertools import takewhile
 
@@ -115,7 +114,7 @@ def _is_value_line(items: list[Item], index: int) -> bool:
 def _by_denominator(items: list[Item], measure: Measure) -> Choice | None:
     """A denominator such as /48 says what a score is, whatever words stand before it. /4 may be part of a date."""
     for index, item in enumerate(takewhile(lambda item: item.role != "break", items)):
-        if measure.kind == "score" and _LAST_DAY < measure.maximum == item.denominator < math.inf:
+        if measure.kind == "score" and measure.maximum > _LAST_DAY and item.denominator == measure.maximum:
             return None if item_at(items, index - 1).role in _MARKERS else convert(item, measure)
     return None
 

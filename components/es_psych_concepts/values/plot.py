@@ -3,6 +3,7 @@
 import datetime
 import math
 from pathlib import Path
+from typing import Any
 
 import matplotlib
 from matplotlib import dates
@@ -13,7 +14,7 @@ from ..vocabulary import Vocabulary
 from .course import Course
 from .measures import Measure, measures_of
 
-_STYLE = {"text.parse_math": False, "axes.spines.top": False, "axes.spines.right": False, "grid.color": "#e4e8ee"}
+_STYLE: Any = {"text.parse_math": False, "axes.spines.top": False, "axes.spines.right": False, "grid.color": "#e4e8ee"}
 _MOST_NUMBERED = 20
 _MARGIN = datetime.timedelta(days=20)
 

@@ -78,7 +78,7 @@ class Scanner:
 
     def _read(self, match: "regex.Match[str]") -> Item:
         word = match[0].lower()
-        item = Item(self._roles.get(word, "unknown"), word, *match.span(), is_lower_case=word == match[0])
+        item = Item(self._roles.get(word, "unknown"), word, match.start(), match.end(), is_lower_case=word == match[0])
         if match["date"]:
             return item._replace(role="date", iso=self._iso(match))
         unit = (match["unit"] or match["glued"] or "").lower()

@@ -19,7 +19,7 @@ class Reading(NamedTuple):
     value_flag: str | None = None
 
 
-def _key(kind: str, span: Span) -> tuple[str, str, int, int]:
+def _key(kind: str, span: Span) -> Any:
     return "._.", f"{kind}:{span.label_}", span.start_char, span.end_char
 
 
