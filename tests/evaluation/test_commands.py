@@ -121,7 +121,7 @@ def test_the_report_works_in_a_browser_and_loads_nothing(run, tmp_path):
         page.goto(address)
         assert page.title().startswith("Accuracy")
         assert page.evaluate("document.images.length == 5 && [...document.images].every(image => image.naturalWidth)")
-        heading = page.locator("#concepts-affirmed").get_by_role("button", name="F1", exact=True)
+        heading = page.locator("#concepts-affirmed th:nth-child(8) button")
         for expected in (["0.5", "1.0", "1.0", "", "", ""], ["1.0", "1.0", "0.5", "", "", ""]):
             heading.click()
             cells = page.locator("#concepts-affirmed tbody td:nth-child(8)").all()
