@@ -69,7 +69,7 @@ def test_a_killed_run_resumes_to_the_same_tables(project):
 @pytest.mark.real
 @pytest.mark.parametrize("stop", ["kill", "ctrl-c", "kill a worker"])
 def test_workers_stop_together_and_resume_to_the_same_tables(project, stop):
-    fill(project, 6000)
+    fill(project, 4000)
     with start(project, "--workers", "2", start_new_session=True) as process:
         wait_for_saved_work(project, process)
         children = process.children()

@@ -13,7 +13,7 @@ from .notes import Dealer
 from .pipeline import growth, rates
 
 # A number of notes and the least characters of each, at full size.
-_FOR_WORKERS = 8_000, 1_500
+_FOR_WORKERS = 10_000, 1_500
 _FOR_MEMORY = 200_000, 20
 _LONG_NOTE = 1_000_000
 _MEDSPACY_WORDS = 10_000

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from datetime import date
+from functools import lru_cache
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -51,6 +52,7 @@ def whole_file(path: Path) -> Iterator[Path]:
         partial.unlink(missing_ok=True)
 
 
+@lru_cache(maxsize=512)  # ids, concepts and sentences repeat from row to row
 def defused(text: str) -> str:
     """Text that a spreadsheet will not run. NUL and Ctrl-Z, at which R and pandas stop reading, become blanks."""
     text = text.replace("\0", " ").replace("\x1a", " ")
