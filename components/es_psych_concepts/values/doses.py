@@ -22,19 +22,19 @@ def per_administration(choice: Choice, items: list[Item], measure: Measure) -> C
     count = item_at(before, len(before) - 1)
     if count.role == "amount" and count.unit in (None, "count", "tablet") and _count(count) <= _MOST_TABLETS:
         return with_number(choice._replace(first=count), choice.number * _count(count), measure)
+    return _of_tablets(choice, choice.number, rest, measure)
+
+
+def _of_tablets(choice: Choice, strength: float, rest: list[Item], measure: Measure) -> Choice:
+    """In "10 mg, take 2 tablets" the dose is 20 mg. "20 mg = 2 tablets" and "20 mg (2 tablets)" state it already."""
     for index, count in enumerate(rest):
         if count.role == "amount" and count.unit == "tablet" and _count(count) <= _MOST_TABLETS:
-            # "20 mg = 2 tablets" and "20 mg (2 tablets)" state the dose, then what makes it up.
-            if item_at(rest, index - 1).text in ("=", "("):
-                stated = item_at(rest, index - 2)
-                return (convert(stated, measure) if stated.role == "amount" else None) or choice
-            if (
-                item_at(rest, index - 1).role == "dash"
-                and item_at(rest, index - 2).role == "amount"
-                and not rest[index - 2].unit
-            ):
+            earlier, joint = item_at(rest, index - 2), item_at(rest, index - 1)
+            if joint.text in ("=", "("):
+                return (convert(earlier, measure) if earlier.role == "amount" else None) or choice
+            if joint.role == "dash" and earlier.role == "amount" and not earlier.unit:
                 return Choice(choice.first, count, flag="inexact")
-            return with_number(choice._replace(last=count), choice.number * _count(count), measure)
+            return with_number(choice._replace(last=count), strength * _count(count), measure)
     return choice
 
 

@@ -29,9 +29,9 @@ def plot_course(course: Course, vocabulary: Vocabulary, out: Path) -> None:
         for number, (axes, (concept, values)) in enumerate(zip(panels, course.values.items(), strict=True)):
             axes.set_title(vocabulary.concepts[concept].name or concept, loc="left", fontsize=11)
             _draw(axes, dict(sorted(values.items())), measures[concept], f"C{number}")
-        locator = dates.AutoDateLocator()
+        locator = dates.AutoDateLocator(minticks=3, maxticks=8)
         panels[-1].set_xlim(min(days) - _MARGIN, max(days) + _MARGIN)
-        panels[-1].xaxis.set(major_locator=locator, major_formatter=dates.ConciseDateFormatter(locator))
+        panels[-1].xaxis.set(major_locator=locator, major_formatter=dates.AutoDateFormatter(locator))
         figure.suptitle(f"Patient {course.patient}" if course.patient else "", fontweight="bold")
         figure.align_ylabels()
         figure.savefig(out, dpi=150)
@@ -49,7 +49,7 @@ def _draw(axes: Axes, values: dict[datetime.date, list[float]], measure: Measure
     axes.plot(dates.date2num(list(values)), [numbers[0] for numbers in values.values()], "o-", color=color)
     if others := [(dates.date2num(day), other) for day, each in values.items() for other in set(each) - {each[0]}]:
         axes.plot(*zip(*others, strict=True), "o", color=color, markerfacecolor="white", label="Also stated that day")
-        axes.legend(loc="lower left", frameon=False)
+        axes.legend(loc="lower left", framealpha=1, fontsize=9)
     for day, (first, *_) in values.items() if len(values) <= _MOST_NUMBERED else ():
         place = dates.date2num(day), first
         axes.annotate(f"{first:g}", place, (0, 7), textcoords="offset points", ha="center", fontsize=9)
