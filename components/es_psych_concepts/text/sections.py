@@ -92,6 +92,8 @@ class Sectioner(VocabularyPipe):
                 continue
             matches = self._titles.find_at(words.texts, first, min(end, first + _MAX_TITLE_WORDS))
             for match in sorted(matches, key=lambda match: -match.end):
+                if any(map(words.line_breaks_before, range(first + 1, match.end))):
+                    continue
                 colon = match.end < end and folded[match.end] == ":"
                 if colon or (opens and self._stands_out(words, starts, first, match.end)):
                     done = match.end + colon
