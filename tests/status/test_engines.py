@@ -24,7 +24,11 @@ def wordings(nlp):
     said = {(s.label, note.text[s.start : s.end].lower()) for note in read_markup(CORPUS / "notes") for s in note.spans}
     longest_first = sorted(said, key=lambda pair: (-len(pair[1]), pair))
     nouns = [(label, text) for label, text in longest_first if NOT_IN_NOUNS.isdisjoint(text.split())]
-    return {label: text for label, text in nouns if status_of(nlp, f"Motivo, {text}.", label) == []}
+    return {
+        label: text
+        for label, text in nouns
+        if status_of(nlp, f"Refiere {text}.", label) == status_of(nlp, f"Ante {text} hoy.", label) == []
+    }
 
 
 def status_of(nlp, text, label):
