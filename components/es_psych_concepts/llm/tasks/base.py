@@ -52,7 +52,8 @@ class Task(VocabularyPipe, ABC):
         """About the whole note, with this task's prompt, unless `settings` say otherwise."""
         prompt = partial(fill, self.template, **variables)
         defaults: dict[str, Any] = {"start": 0, "end": len(note), "prompt": prompt, "max_tokens": self.max_tokens}
-        return Question(note, **(defaults | {"read_as": self.kind} | settings))
+        settings.setdefault("read_as", self.kind)
+        return Question(note, **(defaults | settings))
 
     def generate_prompts(self, docs: Iterable[Doc]) -> Iterable[Any]:
         return (self.questions(doc) for doc in docs)
