@@ -6,9 +6,10 @@ import numpy as np
 import pytest
 import spacy
 
-from es_psych_concepts.diagnosis.classifier import MODELS
+from es_psych_concepts.diagnosis.classifier import DEFAULT_ENCODER, MODELS
 from es_psych_concepts.diagnosis.classifier.comparison import compare
 from es_psych_concepts.diagnosis.classifier.dataset import Dataset, Example, Selection, Text
+from es_psych_concepts.diagnosis.classifier.encoder import EncoderClassifier
 from es_psych_concepts.diagnosis.classifier.learners import learners
 from es_psych_concepts.diagnosis.classifier.splits import split_dataset
 from es_psych_concepts.diagnosis.classifier.stored import open_scorer, store
@@ -150,3 +151,14 @@ def test_an_encoder_is_tuned_saved_and_run(run, examples, write_csv, read_csv, t
     nlp, texts = spacy.load(tmp_path / "out" / "model"), {row["note_id"]: row["text"] for row in rows}
     tested = [row for row in read_csv(tmp_path / "out" / "predictions.csv") if row["split"] == "test"]
     assert [nlp(texts[row["note_id"]])._.predicted_diagnosis for row in tested] == [row["predicted"] for row in tested]
+
+
+@pytest.mark.real
+def test_fine_tuning_learns_an_easy_difference():
+    def texts(counts):
+        kinds = ("Crisis de pánico desde hace {} años.", "Llora tras el despido de hace {} días.")
+        return np.array([[kind.format(count)] for count in counts for kind in kinds], dtype=object)
+
+    encoder = EncoderClassifier(DEFAULT_ENCODER, epochs=4, max_tokens=16, seed=0)
+    encoder.fit(texts(range(2, 14)), np.array([0, 1] * 12))
+    assert encoder.predict(texts([20, 30])).tolist() == [0, 1, 0, 1]
