@@ -90,6 +90,12 @@ def test_labels_may_be_names_in_any_case(tmp_path):
         (ROW | {"text": "secreto"}, "outside the text"),
         (ROW | {"spans": [{"start": 1, "end": 9, "label": "insomnia", "text": "Insomnio"}]}, "code points"),
         (ROW | {"weight": 0}, "above zero"),
+        (ROW | {"weight": 1e308}, "at most"),
+        (ROW | {"id": "\ud83d"}, "needs id, text"),
+        (ROW | {"answer": "ignore"}, "review import"),
+        ({"id": 1, "data": {"text": "secreto"}}, "review import"),
+        ({"id": 1, "text": "secreto", "failed": True}, 'neither "spans" nor "labels"'),
+        (ROW | {"spans": [{"start": 0, "end": 8, "label": "insomnia", "is_negated": True}]}, 'Write "flags"'),
         (ROW | {"format": 2}, "later release"),
         (ROW | {"labels": "insomnia"}, "lists of names"),
         (ROW | {"spans": [{"start": 0, "end": 8, "label": "insomnia", "flags": ["no"]}]}, "none of negated"),
@@ -111,8 +117,18 @@ def test_marked_up_notes(tmp_path, line_end):
     assert read_gold(tmp_path) == [first, GoldNote("b", "")]
 
 
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [("Tiene insomnio.", "no mention is marked"), ("[Insomnio](insomnia)\n=== b\nBien.", "above its first line")],
+)
+def test_text_files_whose_labels_are_missing_are_refused(tmp_path, content, message):
+    (tmp_path / "notes.txt").write_text(content)
+    with pytest.raises(UserError, match=message):
+        read_gold(tmp_path)
+
+
 def test_ids_as_pandas_writes_them(tmp_path):
-    notes = read(tmp_path, [ROW | {"patient_id": 7.0}, ROW | {"id": 2, "patient_id": float("nan")}])
+    notes = read(tmp_path, [ROW | {"patient_id": 7.0, "weight": None}, ROW | {"id": 2, "patient_id": float("nan")}])
     assert [note.patient_id for note in notes] == ["7", None]
 
 

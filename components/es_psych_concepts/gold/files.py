@@ -13,11 +13,14 @@ from .markup import read_markup
 from .model import GoldNote
 
 
-def read_gold(path: Path, vocabulary: Vocabulary | None = None) -> list[GoldNote]:
+def read_gold(path: Path, vocabulary: Vocabulary | None = None, *, may_be_unmarked: bool = False) -> list[GoldNote]:
     """The notes of a JSONL file, a DocBin, or a marked-up file or folder. A vocabulary checks their labels."""
     suffix = path.suffix.lower()
     if path.is_dir() or suffix == ".txt":
         notes = read_markup(path)
+        # Plain notes that nobody labelled would pass for notes without any concept.
+        if not may_be_unmarked and not any(note.spans for note in notes):
+            raise UserError(f"{path} holds no labelled notes: no mention is marked, as in [insomnio](insomnia).")
     elif suffix in (".csv", ".tsv", ".xlsx"):
         raise UserError(f"{path} is a table, not a gold file. `review import` makes one from a reviewed workbook.")
     else:

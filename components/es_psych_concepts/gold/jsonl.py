@@ -13,7 +13,10 @@ from ..vocabulary.model import FLAGS
 from .model import GoldNote, GoldSpan
 
 FORMAT_VERSION = 1
+MAX_WEIGHT = 10**9
 _FIELDS = ("format", "id", "text", "patient_id", "patient", "spans", "labels", "cats", "judged", "weight", "failed")
+# Other ways to write a span's status. Passed over, they would turn a denial into a finding.
+_FLAG_KEYS = (*FLAGS, "flag", "flags", "status")
 _SHAPE = "A row needs id, text, and spans with start, end and label."
 # What reading a JSON value of the wrong shape raises.
 WRONG_SHAPE = (KeyError, IndexError, TypeError, AttributeError, ValueError, OverflowError)
@@ -44,6 +47,8 @@ def read_jsonl(path: Path, need_text: bool = True) -> list[GoldNote]:
     notes = []
     for place, row in json_records(path):
         try:
+            if "answer" in row or ("data" in row and "text" not in row):
+                raise UserError("this is a task for review, not a gold note. Give the file to `review import` first.")
             notes.append(from_row(row, need_text))
         except UserError as error:
             raise UserError(f"{place}: {error}") from None
@@ -67,12 +72,12 @@ def from_row(row: dict[str, Any], need_text: bool = True) -> GoldNote:
     if int(row.get("format") or FORMAT_VERSION) > FORMAT_VERSION:
         raise UserError("This file was written by a later release. Upgrade es_psych_concepts.")
     text = row["text"] if need_text else row.get("text", "")
-    text.encode()  # Refuses what is no text, and half a surrogate pair.
-    note_id, weight = _identifier(row["id"]), float(row.get("weight", 1))
-    if note_id is None or not 0 < weight < math.inf:
-        raise UserError("a note needs an id, and its weight must be above zero.")
+    note_id, weight = _identifier(row["id"]), 1.0 if row.get("weight") is None else float(row["weight"])
+    (text + (note_id or "")).encode()  # Refuses what is no text, and half a surrogate pair.
+    if note_id is None or not 0 < weight <= MAX_WEIGHT:
+        raise UserError(f"a note needs an id, and its weight must be above zero and at most {MAX_WEIGHT:,}.")
     labels, judged = _note_labels(row)
-    if row.get("spans") is None and not labels and not row.get("failed"):
+    if row.get("spans") is None and not labels and (need_text or not row.get("failed")):
         raise UserError('this note has neither "spans" nor "labels". Write "spans": [] for a note without mentions.')
     spans = tuple(_span(span, text if text or need_text else None) for span in row.get("spans") or ())
     return GoldNote(
@@ -121,6 +126,8 @@ def _span(span: dict[str, Any], text: str | None) -> GoldSpan:
         raise UserError(f"the span from {start} to {end} is empty, or lies outside the text.")
     if text and span.get("text") and span["text"].split() != text[start:end].split():
         raise UserError(f"the offsets {start} to {end} do not hold the span's text. They must count code points.")
+    if "flags" not in span and (stray := [key for key in span if key.lower().removeprefix("is_") in _FLAG_KEYS]):
+        raise UserError(f'the span from {start} to {end} has the key "{stray[0]}". Write "flags": ["negated", ...].')
     flags = {flag.lower() for flag in _names(span.get("flags") or ())}
     if not flags <= set(FLAGS):
         raise UserError(f"the span from {start} to {end} has a flag that is none of {', '.join(FLAGS)}.")

@@ -56,7 +56,9 @@ def read_markup(path: Path) -> list[GoldNote]:
     if path.is_dir():
         return [note for file in sorted(path.glob("*.txt")) for note in read_markup(file)]
     content = read_text(path).replace("\r\n", "\n").replace("\r", "\n")
-    _, *pieces = _NOTE_HEADER.split(content)
+    preamble, *pieces = _NOTE_HEADER.split(content)
+    if pieces and any("](" in line and not line.startswith("//") for line in preamble.splitlines()):
+        raise UserError(f"{path} has a labelled note above its first line `=== id`. Give it such a line too.")
     lines = [(f"{path.stem}-{number}", line) for number, line in enumerate(content.splitlines(), 1)]
     entries = (
         zip(pieces[::2], pieces[1::2], strict=True)

@@ -37,7 +37,7 @@ def read_sentences(paths: Iterable[Path], vocabulary: Vocabulary) -> Iterator[Se
             raise UserError(f"{path} is no .txt file of sentences, and no folder that holds one.")
         for file in files:
             is_model_written = read_text(file).startswith(MODEL_WRITTEN)
-            for note in read_gold(file, vocabulary):
+            for note in read_gold(file, vocabulary, may_be_unmarked=True):
                 yield Sentence(note.text, note.spans, file.name.lower().startswith(LOOKALIKES), is_model_written)
 
 
