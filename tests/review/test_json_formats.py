@@ -63,6 +63,26 @@ def test_reviewers_who_differ_are_not_merged(run, tasks):
     assert len(imported(run, tasks)[0].spans) == 2
 
 
+def test_of_one_reviewers_answers_the_ground_truth_counts_or_else_the_last(run, tasks):
+    submit(tasks[0], updated_at="2024-01-02", result=[])
+    submit(tasks[0], updated_at="2024-01-01")
+    assert imported(run, tasks)[0].spans == ()
+    assert "the last answer counts: note 007." in run("import back.json --out other.jsonl")
+    tasks[0]["annotations"][1]["ground_truth"] = True
+    assert len(imported(run, tasks)[0].spans) == 2
+
+
+def test_a_draft_is_named_but_not_imported(run, tasks):
+    tasks[1]["drafts"] = [{"result": []}]
+    assert "so left out: note 008." in imported(run, tasks, status=1)
+
+
+def test_a_selection_without_a_concept_is_not_dropped(run, tasks):
+    submit(tasks[0])
+    tasks[0]["annotations"][0]["result"][0]["value"]["labels"] = []
+    assert "a selection has no concept" in imported(run, tasks, status=1)
+
+
 def test_one_reviewer_id_in_two_files_may_be_two_people(run, tasks):
     submit(tasks[0])
     srsly.write_json("first.json", tasks)
@@ -83,6 +103,8 @@ def test_other_files_get_a_message(run, record):
 
 def test_nothing_is_overwritten_unasked(run, tasks):
     assert "exists already" in run("export notes.csv --format label-studio --out tasks.json", status=1)
+    Path("tasks.json").unlink()
+    assert "config.xml exists" in run("export notes.csv --format label-studio --out tasks.json", status=1)
 
 
 def test_prodigy_round_trip(run, texts, mentions):
@@ -130,5 +152,5 @@ def test_a_note_that_failed_goes_out_unlabelled_and_is_reported(run, monkeypatch
         return doc
 
     monkeypatch.setattr(Merger, "__call__", fail)
-    assert "3 of the notes failed" in run("export notes.csv --format prodigy --out tasks.jsonl", status=1)
+    assert "3 of the notes failed" in run("export notes.csv --format prodigy --out tasks.jsonl", status=3)
     assert [task["spans"] for task in srsly.read_jsonl("tasks.jsonl")] == [[], [], []]

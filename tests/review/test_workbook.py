@@ -25,6 +25,16 @@ class Sheet:
             self.sheet.cell(rows[-1], self.columns[name]).value = value
         self.book.save("tasks.xlsx")
 
+    def rearrange(self, change):
+        """Replace the rows under the instructions, header first, with `change(rows)`."""
+        for merged in list(self.sheet.merged_cells.ranges):
+            self.sheet.unmerge_cells(str(merged))
+        rows = change([dict(zip(self.columns, row, strict=True)) for row in list(self.sheet.values)[1:]])
+        self.sheet.delete_rows(2, self.sheet.max_row)
+        for row in rows:
+            self.sheet.append([row.get(name) for name in self.columns])
+        self.book.save("tasks.xlsx")
+
 
 @pytest.fixture
 def sheet(run):
@@ -50,6 +60,47 @@ def test_corrections_come_back(run, sheet, texts, mentions):
         ("ánimo  marchito", "depressed_mood", "historical"),
     ]
     assert (last.id, last.spans) == ("009", ())
+
+
+def test_sorting_loses_nothing_even_if_it_moves_the_header(run, sheet, mentions):
+    sheet.put("007", reviewed="yes")
+    sheet.rearrange(lambda rows: sorted(rows, key=lambda row: row["concept"] or "~"))
+    [note] = imported(run)
+    assert mentions(note) == [("alucinaciones", "hallucinations", "negated"), ("insomnio", "insomnia")]
+
+
+def test_rows_may_be_deleted_and_inserted(run, sheet, mentions):
+    sheet.put("007", reviewed="yes")
+    sheet.rearrange(lambda rows: [*rows[:2], {"words": "sola", "concept": "anxiety"}, *rows[3:]])
+    [note] = imported(run)
+    assert mentions(note) == [("sola", "anxiety"), ("alucinaciones", "hallucinations", "negated")]
+
+
+def test_an_inserted_row_that_was_sorted_away_from_its_note_is_refused(run, sheet):
+    sheet.put("009", reviewed="yes")
+    sheet.rearrange(lambda rows: [*rows, {"words": "los", "concept": "anxiety"}])
+    assert "Fill in its note_id" in run("import tasks.xlsx --out gold.jsonl", status=1)
+
+
+def test_a_copied_row_is_another_mention(run):
+    srsly.write_jsonl("one.jsonl", [{"id": "1", "text": "Tuvo ansiedad. Hoy, ansiedad no."}])
+    run("export one.jsonl --format xlsx --out tasks.xlsx")
+    Sheet().rearrange(lambda rows: [*rows[:2], rows[1] | {"negated": "x", "reviewed": "yes"}])
+    [note] = imported(run)
+    assert [(span.start, span.flags) for span in note.spans] == [(5, ()), (20, ("negated",))]
+
+
+def test_work_in_a_copy_of_the_sheet_is_not_passed_over(run, sheet):
+    sheet.book.copy_worksheet(sheet.sheet)
+    sheet.put("007", reviewed="yes")
+    assert "both hold a review" in run("import tasks.xlsx --out gold.jsonl", status=1)
+
+
+def test_corrections_without_a_yes_are_named(run, sheet):
+    sheet.put("007", "insomnio", wrong="x")
+    sheet.put("009", reviewed="yes")
+    output = run("import tasks.xlsx --out gold.jsonl")
+    assert "so left out: note 007." in output and "0 skipped, 2 unreviewed" in output
 
 
 def test_an_untouched_workbook_is_no_gold(run, sheet):
@@ -86,6 +137,8 @@ def test_a_long_note_and_repeated_words(run):
     ("cells", "message"),
     [
         ({"words": "secreto", "concept": "anxiety"}, "its words are not in note 009"),
+        ({"wrong": "x"}, "an x but no mention"),
+        ({"words": "análisis", "concept": "anxiety", "wrong": "ok"}, "'wrong' must be empty, x, yes or no"),
         ({"words": "análisis"}, "needs both its words and its concept"),
         ({"words": "análisis", "concept": "anxiety", "negated": "quizá"}, "'negated' must be empty, x, yes or no"),
         ({"words": "análisis", "concept": "nostalgia"}, "no concept of"),

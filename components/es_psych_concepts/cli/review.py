@@ -12,11 +12,12 @@ from ..review.passages import reading_saved
 from ..runs.spec import PipelineSpec
 from ..tables import write_table
 from ..vocabulary import Vocabulary
-from ._options import claim_file, input_options, overwrite_option, pipeline_options
+from ._options import SOME_FAILED, claim_file, find_concept, input_options, overwrite_option, pipeline_options
 from ._scoring import EXISTING, concept_options, out_folder_option, seed_option
 
 _WRITERS = {"label-studio": "label_studio", "prodigy": "prodigy", "xlsx": "workbook"}
 _NEW_FILE = click.Path(dir_okay=False, path_type=Path)
+_MAX_NAMED = 20
 _warn = partial(click.echo, err=True)
 
 
@@ -48,24 +49,29 @@ def export(
     overwrite: bool,
     pipeline: PipelineSpec,
 ) -> None:
-    """Write the notes of INPUT as tasks that show what the pipeline found. The exit status is 1 if a note failed."""
+    """Write the notes of INPUT as tasks that show what the pipeline found. The exit status is 3 if a note failed."""
     from ..review.exporting import Exporter, Selection
 
     if stratify and not sample:
         raise UserError("--stratify needs the size of the sample, as in --sample 200.")
     if (kind == "xlsx") != (out.suffix.lower() == ".xlsx"):
         raise UserError("--out must end in .xlsx for --format xlsx, and only then.")
-    claim_file(out, overwrite, source.path, pipeline.vocabulary)
+    writer = import_module(f"..review.{_WRITERS[kind]}", __package__)
+    for path in [out] if kind == "xlsx" else [out, out.with_suffix(writer.COMPANION)]:
+        claim_file(path, overwrite, source.path, pipeline.vocabulary)
     reader = NoteReader(source)
     for notice in reader.notices:
         _warn(notice)
-    exporter = Exporter(reader, pipeline.open(), Selection(sample, stratify, seed, concepts, passages), _warn)
+    nlp = pipeline.open()
+    concepts = tuple(find_concept(concept, vocabulary_of(nlp)) for concept in concepts)
+    exporter = Exporter(reader, nlp, Selection(sample, stratify, seed, concepts, passages), _warn)
     tasks = exporter.tasks()
-    written = import_module(f"..review.{_WRITERS[kind]}", __package__).write(tasks, exporter.vocabulary, out)
+    written = writer.write(tasks, exporter.vocabulary, out)
     click.echo(f"{len(tasks):,} of {len(reader):,} notes to review, in {' and '.join(map(str, written))}")
     _echo_reading(tasks, exporter.counts["no mention"])
     if exporter.counts["failed"]:
-        raise click.ClickException(f"{exporter.counts['failed']:,} of the notes failed.")
+        _warn(f"{exporter.counts['failed']:,} of the notes failed.")
+        raise SystemExit(SOME_FAILED)
 
 
 @command.command("import")
@@ -78,8 +84,11 @@ def import_(files: tuple[Path, ...], out: Path, reviewer: str | None, overwrite:
     """Turn corrected tasks into gold notes. Skipped and unreviewed notes are left out."""
     from ..review.importing import import_reviews
 
-    notes, left_out = import_reviews(files, vocabulary, reviewer)
-    summary = f"Left out: {left_out['skipped']:,} skipped, {left_out['unreviewed']:,} unreviewed."
+    notes, left_out, revised = import_reviews(files, vocabulary, reviewer)
+    _warn_of(left_out["unfinished"], "Corrected, but not submitted or marked in the yellow cell, so left out")
+    _warn_of(revised, "Answered in two ways under one reviewer's name, so the last answer counts")
+    unreviewed = len(left_out["unreviewed"]) + len(left_out["unfinished"])
+    summary = f"Left out: {len(left_out['skipped']):,} skipped, {unreviewed:,} unreviewed."
     if not notes:
         raise UserError(f"No note has been reviewed: submitted, accepted, or marked in its yellow cell. {summary}")
     outputs = [out.with_suffix(".jsonl") if out.suffix.lower() == ".spacy" else out, out.with_suffix(".spacy")]
@@ -128,6 +137,12 @@ def suggest(gold: Path, out: Path, overwrite: bool, pipeline: PipelineSpec) -> N
     rows = suggestions.suggest(nlp, notes)
     write_table(out, suggestions.Suggestion._fields, rows)
     click.echo(f"{len(rows):,} rows in {out}. Delete those that you disagree with, then use it as --vocabulary.")
+
+
+def _warn_of(note_ids: list[str], what: str) -> None:
+    if note_ids:
+        more = f" and {len(note_ids) - _MAX_NAMED:,} more" if len(note_ids) > _MAX_NAMED else ""
+        _warn(f"{what}: note {', '.join(note_ids[:_MAX_NAMED])}{more}.")
 
 
 def _echo_reading(notes: list[GoldNote], not_sent: int = 0) -> None:

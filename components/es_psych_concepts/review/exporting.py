@@ -98,8 +98,6 @@ class Exporter:
 
 
 def _with_descendants(concepts: Collection[str], vocabulary: Vocabulary) -> tuple[str, ...] | None:
-    if unknown := [concept for concept in concepts if concept not in vocabulary.concepts]:
-        raise UserError(f"'{unknown[0]}' is no concept id of the vocabulary '{vocabulary.name}'.")
     return tuple(concept for concept, line in vocabulary.lineages.items() if set(line) & set(concepts)) or None
 
 

@@ -1,6 +1,6 @@
 """From the files that reviewers send back to gold notes."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
@@ -14,44 +14,54 @@ from . import corrected_workbook, label_studio, prodigy
 from .model import Review, with_mentions
 
 _EXPECTED = "the .xlsx workbook, Label Studio's JSON export (not JSON-MIN or CSV), or Prodigy's db-out"
+_LEFT_OUT = ("skipped", "unfinished", "unreviewed")
 
 
 class Imported(NamedTuple):
     notes: list[GoldNote]
-    # How many notes were left out, as `skipped` or `unreviewed`.
-    left_out: Counter[str]
+    # The ids of the notes that were left out, by their state.
+    left_out: dict[str, list[str]]
+    # The ids of the notes in which a reviewer's last answer replaced a different one.
+    revised: list[str]
 
 
 def import_reviews(paths: Iterable[Path], vocabulary: Vocabulary, reviewer: str | None = None) -> Imported:
     """A reviewer's last word on a note counts. Where reviewers differ, none is chosen silently."""
-    by_note: dict[str, dict[tuple[Path, str], Review]] = defaultdict(dict)
+    by_note: dict[str, list[tuple[Path, Review]]] = defaultdict(list)
     for path in paths:
         for review in _read(path):
-            # Two installations number their users alike, so an id names one person only within a file.
-            latest, who = by_note[review.note.id], (path, review.reviewer)
-            if any(other.note.text != review.note.text for other in latest.values()):
+            if any(other.note.text != review.note.text for _, other in by_note[review.note.id]):
                 raise UserError(f"Two different notes have the id {review.note.id}. Import their files apart.")
-            if review.state != "unreviewed" or who not in latest:
-                latest[who] = review
-    reviewers = sorted({name for latest in by_note.values() for _, name in latest} - {""})
+            by_note[review.note.id].append((path, review))
+    reviewers = sorted({review.reviewer for reviews in by_note.values() for _, review in reviews} - {""})
     if reviewer is not None and reviewer not in reviewers:
         raise UserError(f"There is no reviewer '{reviewer}'. Reviewers: {', '.join(reviewers) or 'none is named'}.")
 
-    notes, left_out = [], Counter[str]()
-    for note_id, latest in by_note.items():
-        reviews = [review for review in latest.values() if reviewer in (None, review.reviewer)]
-        done = [review for review in reviews if review.state == "reviewed"]
-        done = [review for review in done if review.is_final] or done
-        versions = [with_mentions(note, note.spans) for note in with_concept_ids((r.note for r in done), vocabulary)]
-        if any(version != versions[0] for version in versions):
-            raise UserError(
-                f"Reviewers ({', '.join(review.reviewer or 'unnamed' for review in done)}) differ on note {note_id}. "
-                "Import each file or --reviewer apart, and list their disagreements with `review agree`."
-            )
-        notes += versions[:1]
-        if not versions:
-            left_out["skipped" if any(review.state == "skipped" for review in reviews) else "unreviewed"] += 1
-    return Imported(notes, left_out)
+    imported = Imported([], {state: [] for state in _LEFT_OUT}, [])
+    for note_id, everyones in by_note.items():
+        reviews = [(path, review) for path, review in everyones if reviewer in (None, review.reviewer)]
+        answers = [(path, review) for path, review in reviews if review.state in ("reviewed", "skipped")]
+        answers = [(path, review) for path, review in answers if review.is_final] or answers
+        # Two installations number their users alike, so an id names one person only within a file.
+        latest = {(path, review.reviewer): review for path, review in answers}
+        if any(r.state == "reviewed" and r != latest[path, r.reviewer] for path, r in answers):
+            imported.revised.append(note_id)
+        if done := [review for review in latest.values() if review.state == "reviewed"]:
+            imported.notes.append(_agreed(done, vocabulary))
+        else:
+            states = {review.state for _, review in reviews}
+            imported.left_out[next((state for state in _LEFT_OUT if state in states), "unreviewed")].append(note_id)
+    return imported
+
+
+def _agreed(reviews: list[Review], vocabulary: Vocabulary) -> GoldNote:
+    first, *others = (with_mentions(n, n.spans) for n in with_concept_ids((r.note for r in reviews), vocabulary))
+    if any(other != first for other in others):
+        raise UserError(
+            f"Reviewers ({', '.join(review.reviewer or 'unnamed' for review in reviews)}) differ on note {first.id}. "
+            "Import each file or --reviewer apart, and list their disagreements with `review agree`."
+        )
+    return first
 
 
 def _read(path: Path) -> Iterator[Review]:

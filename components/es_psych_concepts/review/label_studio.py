@@ -9,19 +9,21 @@ from typing import Any
 
 from jinja2 import Template
 
+from ..errors import UserError
 from ..gold import GoldNote
 from ..gold.labels import display_name
 from ..vocabulary import Vocabulary
 from ..vocabulary.model import FLAGS
 from .model import Review, concepts_asked, envelope, is_passages, mention, unlabelled, with_decisions, with_mentions
 
+COMPANION = ".config.xml"
 _COLOURS = ("#4c78a8", "#f58518", "#54a24b", "#e45756", "#72b7b2", "#b279a2", "#c9a400", "#9d755d")
 
 
 def write(tasks: list[GoldNote], vocabulary: Vocabulary, path: Path) -> list[Path]:
     content = json.dumps([_task(task, vocabulary) for task in tasks], ensure_ascii=False, indent=1)
     path.write_text(content, encoding="utf-8")
-    config = path.with_name(f"{path.stem}.config.xml")
+    config = path.with_suffix(COMPANION)
     config.write_text(_config(tasks, vocabulary), encoding="utf-8")
     return [path, config]
 
@@ -67,16 +69,15 @@ def read(task: dict[str, Any]) -> Iterator[Review]:
     """Predictions and drafts are nobody's decision, so only submitted annotations count."""
     fields = dict(task["data"])
     note = unlabelled(fields.pop("text"), fields, task.get("id"))
-    yield Review(note, "unreviewed")
+    yield Review(note, "unfinished" if task.get("drafts") else "unreviewed")
     for annotation in sorted(task.get("annotations") or (), key=lambda each: each.get("updated_at") or ""):
-        who = annotation.get("completed_by", "")
+        who = annotation.get("completed_by") or ""
         reviewer = str(who.get("email") or who.get("id") if isinstance(who, dict) else who)
         if annotation.get("was_cancelled"):
             yield Review(note, "skipped", reviewer)
         else:
-            yield Review(
-                _labelled(note, annotation["result"]), "reviewed", reviewer, annotation.get("ground_truth", False)
-            )
+            is_final = bool(annotation.get("ground_truth"))
+            yield Review(_labelled(note, annotation["result"]), "reviewed", reviewer, is_final)
 
 
 def _labelled(note: GoldNote, results: list[dict[str, Any]]) -> GoldNote:
@@ -88,6 +89,8 @@ def _labelled(note: GoldNote, results: list[dict[str, Any]]) -> GoldNote:
     for result in choices:
         flags[result.get("id")] += result["value"]["choices"]
     regions = [(result["value"], flags[result.get("id", "")]) for result in results if result["type"] == "labels"]
+    if not all(value["labels"] for value, _ in regions):
+        raise UserError(f"in note {note.id}, a selection has no concept.")
     spans = (
         mention(note, int(value["start"]), int(value["end"]), label, region_flags, value.get("text"))
         for value, region_flags in regions

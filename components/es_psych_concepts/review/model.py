@@ -22,7 +22,8 @@ class Review(NamedTuple):
     """One reviewer's work on one note. Only that of a `reviewed` note holds labels."""
 
     note: GoldNote
-    state: Literal["reviewed", "skipped", "unreviewed"]
+    # `unfinished` is unreviewed too, but holds work that its reviewer may think was handed in.
+    state: Literal["reviewed", "skipped", "unfinished", "unreviewed"]
     reviewer: str = ""
     # Marked as the final word on a note that several people reviewed.
     is_final: bool = False

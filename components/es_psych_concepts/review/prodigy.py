@@ -19,13 +19,15 @@ from ..vocabulary import Vocabulary
 from ..vocabulary.model import FLAGS
 from .model import Review, concepts_asked, envelope, is_passages, mention, unlabelled, with_decisions, with_mentions
 
+COMPANION = ".labels.txt"
+
 
 def write(tasks: list[GoldNote], vocabulary: Vocabulary, path: Path) -> list[Path]:
     tokenizer = make_tokenizer(spacy.blank(vocabulary.language))
     write_records((_task(task, tokenizer(task.text), vocabulary) for task in tasks), path)
     if is_passages(tasks[0]):
         return [path]
-    labels = path.with_name(f"{path.stem}.labels.txt")
+    labels = path.with_suffix(COMPANION)
     names = [*(flag.upper() for flag in FLAGS), *(concept.id for concept in concepts_asked(tasks, vocabulary))]
     labels.write_text("\n".join(names) + "\n", encoding="utf-8")
     return [path, labels]
