@@ -72,15 +72,39 @@ def test_the_tables_of_extract_can_be_scored(run, tmp_path):
 
 def test_a_run_in_which_every_note_failed_is_undefined_not_zero(run, tmp_path, notes):
     write_gold([replace(notes[0], failed=True)], tmp_path / "failed.jsonl")
-    assert "3 failed" in run("evaluate gold.jsonl --out out --predictions failed.jsonl", status=1)
+    assert "3 failed" in run("evaluate gold.jsonl --out out --predictions failed.jsonl", status=3)
     assert metrics(tmp_path / "out")["affirmed"]["recall"] is None
-    run("evaluate gold.jsonl --out out --predictions failed.jsonl --failed-as-negative --resamples 0", status=1)
+    run("evaluate gold.jsonl --out out --predictions failed.jsonl --failed-as-negative --resamples 0", status=3)
     assert metrics(tmp_path / "out")["affirmed"]["recall"] == 0
 
 
 def test_predictions_for_other_notes_are_refused(run, tmp_path, notes):
     write_gold([replace(notes[2], id="nota-0")], tmp_path / "other.jsonl")
     assert "made on another text" in run("evaluate gold.jsonl --out out --predictions other.jsonl", status=1)
+
+
+def test_stored_predictions_do_not_pass_for_another_hospitals_notes(run, tmp_path, notes):
+    run("evaluate gold.jsonl --out out --resamples 0")
+    run("extract gold.jsonl --out tables")
+    write_gold([replace(notes[2], text="Sin novedad en el turno de noche.", spans=())], tmp_path / "second.jsonl")
+    for stored in ("out/predictions.jsonl", "tables"):
+        assert "made on another text" in run(f"evaluate second.jsonl --out other --predictions {stored}", status=1)
+
+
+def test_a_concept_left_out_of_a_prediction_is_listed_as_missed(run, tmp_path, notes):
+    write_gold(notes[2:], tmp_path / "one.jsonl")
+    (tmp_path / "cats.jsonl").write_text(json.dumps({"id": "nota-2", "cats": {"insomnia": 0}}))
+    run("evaluate one.jsonl --out out --predictions cats.jsonl --resamples 0")
+    assert metrics(tmp_path / "out")["affirmed"]["fn"] == 1
+    assert [row["concept"] for row in table(tmp_path / "out/errors.csv")] == ["anxiety"]
+
+
+def test_the_report_says_what_it_does_not_rest_on(run, tmp_path, notes):
+    write_gold([replace(notes[0], patient_id="p", judged=("anxiety",)), *notes[1:]], tmp_path / "gold.jsonl")
+    run("evaluate gold.jsonl --out out --resamples 20")
+    page = (tmp_path / "out/report-for-sharing.html").read_text(encoding="utf-8")
+    for words in ("for 2 of the notes the patient was unknown", "say nothing of the others", "fewer than 30 patients"):
+        assert words in page
 
 
 def test_compare_puts_methods_and_test_sets_in_one_table(run, tmp_path, notes):

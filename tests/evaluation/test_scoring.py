@@ -4,7 +4,9 @@ import numpy as np
 import pytest
 from sklearn import metrics
 
+from es_psych_concepts.evaluation.estimates import Bootstrap, Detection
 from es_psych_concepts.evaluation.scoring import score
+from es_psych_concepts.gold import GoldNote
 from es_psych_concepts.vocabulary import Concept
 
 
@@ -116,6 +118,15 @@ def test_three_right_of_three_is_not_certainty(vocabulary, marked):
     gold = marked(*["[ansiedad](anxiety)"] * 3)
     scores = score(gold, gold, vocabulary, resamples=50).tasks["affirmed"].concepts["anxiety"]
     assert scores["precision"] == pytest.approx((1, 0.025 ** (1 / 3), 1))
+
+
+def test_intervals_cover_the_truth_when_errors_are_few():
+    """Percentile intervals alone cover it in 88% of these samples."""
+    right = np.random.default_rng(0).random((30, 300)) < 0.88
+    notes = [GoldNote(str(n), "") for n in range(30)]
+    samples = Detection(Bootstrap(notes, 400, 0), right, ~right, np.zeros_like(right))
+    intervals = [samples.figures_of(sample)["precision"] for sample in range(300)]
+    assert np.mean([each.low <= 0.88 <= each.high for each in intervals]) >= 0.95
 
 
 def test_no_miss_among_heavy_notes_leaves_recall_open(vocabulary, marked):

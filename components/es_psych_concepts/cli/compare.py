@@ -12,6 +12,7 @@ from ..output.cats import TASKS
 from ..pipelines import open_pipeline, vocabulary_of
 from ..runs.spec import PipelineSpec
 from ._llm import llm_options
+from ._options import SOME_FAILED
 from ._scoring import EXISTING, out_folder_option, scoring_options
 
 
@@ -45,7 +46,7 @@ def command(
 ) -> None:
     """Compare pipelines and prediction files on one or more gold files.
 
-    The --llm options go to the pipelines that use a language model. The exit status is 1 if a note failed.
+    The --llm options go to the pipelines that use a language model. The exit status is 3 if a note failed.
     """
     from ..evaluation import comparison
     from ..evaluation.agreement import agree
@@ -77,7 +78,7 @@ def command(
     write_comparison(results, task, comparison.differences(results, task), correlations, out)
     click.echo(f"Open {out / 'comparison.html'}")
     if any(run.failed_ids for methods in results.values() for run in methods.values()):
-        raise SystemExit(1)
+        raise SystemExit(SOME_FAILED)
 
 
 def _named(argument: str) -> tuple[str, str]:

@@ -7,7 +7,7 @@ from ..errors import UserError
 from ..gold import read_gold
 from ..pipelines import vocabulary_of
 from ..runs.spec import PipelineSpec
-from ._options import pipeline_options
+from ._options import SOME_FAILED, pipeline_options
 from ._scoring import EXISTING, out_folder_option, scoring_options
 
 
@@ -20,7 +20,7 @@ from ._scoring import EXISTING, out_folder_option, scoring_options
 def command(gold: Path, out: Path, predictions: Path | None, pipeline: PipelineSpec, **scoring: Any) -> None:
     """Measure a pipeline against labelled notes, and write a report.
 
-    GOLD is a JSONL file, a DocBin, or a marked-up file or folder. The exit status is 1 if a note failed.
+    GOLD is a JSONL file, a DocBin, or a marked-up file or folder. The exit status is 3 if a note failed.
     """
     from ..evaluation.predictions import predict, read_predictions, write_predictions
     from ..evaluation.reports import METRICS, write_evaluation
@@ -46,7 +46,7 @@ def command(gold: Path, out: Path, predictions: Path | None, pipeline: PipelineS
         click.echo(f"{title:18}{figures}".rstrip().replace("–", "-"))
     click.echo(f"{len(evaluation.gold)} notes scored, {len(evaluation.failed_ids)} failed. Open {out / 'report.html'}")
     if evaluation.failed_ids:
-        raise SystemExit(1)
+        raise SystemExit(SOME_FAILED)
 
 
 def _in_words(pipeline: PipelineSpec) -> str:

@@ -17,6 +17,8 @@ from statsmodels.stats.proportion import proportion_confint
 from ..gold import GoldNote
 
 CONFIDENCE = 0.95
+FEW = 10  # right or wrong answers, below which resampling them gives too narrow an interval
+ENOUGH_PATIENTS = 30
 
 
 class Estimate(NamedTuple):
@@ -68,15 +70,16 @@ class Bootstrap:
             )
         return np.vstack([observed, drawn.bootstrap_distribution.T])
 
-    def patients(self, per_note: np.ndarray) -> np.ndarray:
-        """How many patients add something to each column."""
-        return (self.by_patient(per_note) > 0).sum(axis=0)
+    def trials(self, right: np.ndarray, wrong: np.ndarray) -> np.ndarray:
+        """Each column's answers. Where all are right, or all wrong, nothing shows that a patient's are independent."""
+        patients = (self.by_patient(right + wrong) > 0).sum(axis=0)
+        return np.where(right.any(axis=0) & wrong.any(axis=0), (right + wrong).sum(axis=0), patients)
 
-    def effective_patients(self, per_note: np.ndarray) -> np.ndarray:
+    def effective_trials(self, right: np.ndarray, wrong: np.ndarray) -> np.ndarray:
         """Fewer where the column's notes were oversampled, since one unseen miss elsewhere would outweigh many."""
-        weights, has_any = np.array([note.weight for note in self.notes]), per_note > 0
+        weights, has_any = np.array([note.weight for note in self.notes]), right + wrong > 0
         own_weight = ratio(weights @ has_any, has_any.sum(axis=0))
-        return self.patients(per_note) * np.minimum(1, ratio(own_weight * weights.sum(), weights @ weights))
+        return self.trials(right, wrong) * np.minimum(1, ratio(own_weight * weights.sum(), weights @ weights))
 
 
 def estimate(draws: np.ndarray) -> Estimate:
@@ -116,27 +119,38 @@ class Detection:
         self.counts = {"tp": tp.sum(axis=0), "fp": fp.sum(axis=0), "fn": fn.sum(axis=0)}
         self.tp, self.fp, self.fn = np.hsplit(bootstrap.sums(np.hstack([tp, fp, fn])), 3)
         self.precision, self.recall, self.f1 = precision_recall_f1(self.tp, self.fp, self.fn)
-        self._trials = [bootstrap.patients(tp + fp), *map(bootstrap.effective_patients, (tp + fn, tp + fp + fn))]
+        self._trials = {
+            "precision": bootstrap.trials(tp, fp),
+            "recall": bootstrap.effective_trials(tp, fn),
+            "f1": bootstrap.effective_trials(tp, fp + fn),
+        }
 
     def counts_of(self, column: int) -> dict[str, int]:
         return {name: int(counts[column]) for name, counts in self.counts.items()}
 
     def figures_of(self, column: int) -> dict[str, Estimate]:
-        precision, recall, f1 = (
-            _bounded(draws[:, column], trials[column], is_f1=draws is self.f1)
-            for draws, trials in zip((self.precision, self.recall, self.f1), self._trials, strict=True)
-        )
-        return {"precision": precision, "recall": recall, "f1": f1}
+        tp, fp, fn = (self.counts[name][column] for name in ("tp", "fp", "fn"))
+        figures = {}
+        for name, draws, wrong in (
+            ("precision", self.precision, fp),
+            ("recall", self.recall, fn),
+            ("f1", self.f1, fp + fn),
+        ):
+            figures[name] = estimate(draws[:, column])
+            if len(draws) > 1 and min(tp, wrong) < FEW:
+                figures[name] = _widened(figures[name], self._trials[name][column], is_f1=name == "f1")
+        return figures
 
 
-def _bounded(draws: np.ndarray, trials: float, is_f1: bool) -> Estimate:
-    """Three right of three resamples to 1.00–1.00, so a figure of 0 or 1 gets the exact binomial interval instead."""
-    figure = estimate(draws)
-    if len(draws) == 1 or figure.value not in (0, 1):
+def _widened(figure: Estimate, trials: float, is_f1: bool) -> Estimate:
+    """To include the exact binomial interval: three right of three resamples to 1.00–1.00."""
+    if figure.value is None:
         return figure
-    bounds = proportion_confint(figure.value * trials, trials, alpha=1 - CONFIDENCE, method="beta")
     # F1 is no proportion, but it is a function of one: the share of true positives among all three counts.
-    return Estimate(figure.value, *(float(2 * b / (1 + b) if is_f1 else b) for b in bounds))
+    share = figure.value / (2 - figure.value) if is_f1 else figure.value
+    exact = proportion_confint(share * trials, trials, alpha=1 - CONFIDENCE, method="beta")
+    bounds = [float(2 * b / (1 + b) if is_f1 else b) for b in exact] + [b for b in figure[1:] if b is not None]
+    return Estimate(figure.value, min(bounds), max(bounds))
 
 
 @dataclass(frozen=True)

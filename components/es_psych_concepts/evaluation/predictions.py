@@ -1,7 +1,7 @@
 """Get a prediction for each gold note: from a pipeline, a JSONL file or the tables of `extract`."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -47,8 +47,9 @@ def predict(nlp: Language, gold: Sequence[GoldNote]) -> list[GoldNote]:
 
 
 def write_predictions(predicted: Iterable[GoldNote], path: Path) -> None:
-    """Gold rows without their text."""
-    write_records(({key: value for key, value in to_row(note).items() if key != "text"} for note in predicted), path)
+    """Gold rows with the text's length in its place, which betrays another note under the same id."""
+    rows = (to_row(note) for note in predicted)
+    write_records(({"characters": len(row.pop("text")), **row} for row in rows), path)
 
 
 def read_predictions(path: Path, gold: Sequence[GoldNote], vocabulary: Vocabulary) -> list[GoldNote] | None:
@@ -63,21 +64,29 @@ def read_predictions(path: Path, gold: Sequence[GoldNote], vocabulary: Vocabular
         return None
     predicted = [by_id.get(note.id) or GoldNote(note.id, note.text, failed=True) for note in gold]
     for note, each in zip(gold, predicted, strict=True):
-        has_other_text = each.text not in ("", note.text) and "passages" not in each.meta
-        if has_other_text or any(span.end > len(note.text) for span in each.spans):
-            raise UserError(f"{path}: the prediction for note {note.id} was made on another text.")
+        is_same = each.text in ("", note.text) and each.meta.get("characters", len(note.text)) == len(note.text)
+        if not (is_same or "passages" in each.meta) or any(span.end > len(note.text) for span in each.spans):
+            raise _other_text(path, note)
     return predicted
 
 
+def _other_text(path: Path, note: GoldNote) -> UserError:
+    return UserError(f"{path}: the prediction for note {note.id} was made on another text.")
+
+
 def _extracted(folder: Path, gold: Sequence[GoldNote], vocabulary: Vocabulary) -> Iterator[GoldNote]:
-    ids = {spelling: note.id for note in gold for spelling in (defused(note.id), note.id)}
+    by_id = {spelling: note for note in gold for spelling in (defused(note.id), note.id)}
     spans = defaultdict(list)
     try:
-        for row in _rows(folder, "mentions", ids):
-            flags = tuple(flag for flag in FLAGS if row[flag] == "1")
-            spans[row["note_id"]].append(GoldSpan(int(row["start"]), int(row["end"]), row["concept"], flags))
-        for row in _rows(folder, "notes", ids):
-            note = GoldNote(ids[row["note_id"]], "", tuple(spans[row["note_id"]]))
+        for row in _rows(folder, "mentions", by_id):
+            note, flags = by_id[row["note_id"]], tuple(flag for flag in FLAGS if row[flag] == "1")
+            span = GoldSpan(int(row["start"]), int(row["end"]), row["concept"], flags)
+            if _letters(row["text"]) != _letters(note.text[span.start : span.end]):
+                raise _other_text(folder, note)
+            spans[note.id].append(span)
+        for row in _rows(folder, "notes", by_id):
+            note_id = by_id[row["note_id"]].id
+            note = GoldNote(note_id, "", tuple(spans[note_id]))
             cells = {concept: row[concept] for concept in vocabulary.concepts}
             unquoted = sorted({c for c, cell in cells.items() if cell == "1"} - note.concepts(vocabulary, "mentioned"))
             labels = dict.fromkeys(TASKS, tuple(unquoted)) if unquoted else {}
@@ -86,7 +95,12 @@ def _extracted(folder: Path, gold: Sequence[GoldNote], vocabulary: Vocabulary) -
         raise UserError(f"The tables in {folder} have no column {column}. Did this --pipeline make them?") from None
 
 
-def _rows(folder: Path, name: str, ids: dict[str, str]) -> Iterator[dict[str, str]]:
+def _letters(text: str) -> str:
+    """What every format of table keeps of a text."""
+    return "".join(filter(str.isalnum, text))
+
+
+def _rows(folder: Path, name: str, ids: Container[str]) -> Iterator[dict[str, str]]:
     path = next((path for suffix in FORMATS if (path := folder / f"{name}.{suffix}").is_file()), None)
     if path is None:
         raise UserError(f"{folder} has no {name}.csv, so it is not the output of `extract`.")

@@ -13,7 +13,7 @@ from ..tables import write_table
 from . import plots
 from .agreement import Agreement
 from .comparison import Correlation, Difference, Results, ranks
-from .estimates import Scores
+from .estimates import ENOUGH_PATIENTS, FEW, Scores
 from .mistakes import Mistake, mistakes
 from .notes import MIN_SUPPORT
 from .scoring import Evaluation
@@ -51,6 +51,8 @@ def write_evaluation(evaluation: Evaluation, method: str, folder: Path) -> None:
         "run": evaluation,
         "method": method,
         "tasks": tasks,
+        "few": FEW,
+        "enough_patients": ENOUGH_PATIENTS,
         "category_plot": tasks and plots.interval_plot(by_category, "Micro F1"),
         "precision_recall_plots": {task: plots.precision_recall_plot(tasks[task].concepts) for task in tasks},
         "frequency_plots": {task: plots.frequency_plot(tasks[task].concepts) for task in tasks},

@@ -1,7 +1,7 @@
 """Score predictions against gold notes."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from ..errors import UserError
@@ -34,6 +34,14 @@ class Evaluation:
     @property
     def patients(self) -> int:
         return len({note.patient_id for note in self.gold} - {None})
+
+    @property
+    def notes_without_patient(self) -> int:
+        return sum(note.patient_id is None for note in self.gold)
+
+    @property
+    def partly_judged_notes(self) -> int:
+        return sum(note.judged is not None and len(note.judged) < len(self.vocabulary.concepts) for note in self.gold)
 
     @property
     def is_weighted(self) -> bool:
@@ -74,8 +82,9 @@ def score(
             "These decisions were made on passages that a pipeline chose, so they cannot show what it missed. "
             "Review whole notes to make a gold file, and score the decisions against it with --predictions."
         )
+    # Only the gold says which concepts were judged. One that a prediction does not give was not found.
     pairs = [
-        (note, GoldNote(note.id, note.text) if found.failed else found)
+        (note, GoldNote(note.id, note.text) if found.failed else replace(found, judged=None))
         for note, found in zip(gold, predicted, strict=True)
         if failed_as_negative or not found.failed
     ]
