@@ -47,7 +47,8 @@ def test_naming_a_model_adds_it_to_the_default_pipeline(run, server, notes, opti
 
 
 def test_a_task_without_evidence_asks_what_the_table_is_to_mean(run, server, notes, options):
-    assert run("extract", notes, "--pipeline", "llm", "--llm-task", "zero-shot", "--task", "mentioned", *options)
+    result = run("extract", notes, "--pipeline", "llm", "--llm-task", "zero-shot", "--task", "mentioned", *options)
+    assert result.exit_code == 0
     assert server.prompts and all("even as absent" in prompt for prompt in server.prompts)
 
 

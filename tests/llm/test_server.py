@@ -1,6 +1,8 @@
+import copy
 import logging
 import socket
 import threading
+from types import SimpleNamespace
 
 import pytest
 import spacy
@@ -53,6 +55,16 @@ def test_retry_after_is_heeded_up_to_a_limit(server, monkeypatch):
         ("<think>The note says", 1),
         ('{"error": "unsafe"}', 1),
         ('{"mentions": [', 1),
+        ('Lo siento, no puedo. {"mentions": []}', 1),
+        ("I cannot read medical notes.\n[]", 1),
+        ("To do - [ ] read the note", 1),
+        ('{"mentions": [], "error": "overloaded"}', 1),
+        ('{"warnings": []}', 1),
+        (FOUND + ' Or else {"mentions": []}', 1),
+        (FOUND.replace('"affirmed"', '"negated","mild"'), 1),
+        (FOUND.replace('"status":["affirmed"]', '"present":false'), 1),
+        ({"finish_reason": None, "content": FOUND[:-2]}, 1),
+        ({"finish_reason": "abort", "content": FOUND[:-2]}, 1),
         ('{"mentions": ["insomnia"]}', 1),
         ('{"mentions": [{"concept": "banana", "quote": "insomnio"}]}', 1),
         pytest.param("[" * 50_000, 1, id="nested"),
@@ -79,13 +91,35 @@ def test_a_hang_fails_that_note_alone(llm, server):
     assert fine.cats["insomnia"] == 1
 
 
-def test_a_server_that_is_down_is_soon_no_longer_waited_for():
+def test_a_server_that_is_down_is_named():
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
-        model = ServerModel("fake", f"127.0.0.1:{closed.getsockname()[1]}", concurrency=1)
-        answers = model.ask(map(str, range(12)))
-    assert all("no connection" in answer.failure for answer in answers)
-    assert [answers[i].counts["requests"] for i in (0, -1)] == [4, 1]
+        answers = ServerModel("fake", f"127.0.0.1:{closed.getsockname()[1]}").ask(map(str, range(12)))
+    assert all("start the server" in answer.failure for answer in answers)
+
+
+def test_a_server_that_keeps_failing_is_reported_once_and_not_retried_until_it_answers(server, caplog):
+    server.says(*[500] * 36, "fine", 500, "fine")
+    answers = ServerModel("fake", server.url, concurrency=1).ask(map(str, range(14)))
+    assert [answer.counts["requests"] for answer in answers] == [4] * 8 + [1] * 5 + [2]
+    assert caplog.text.count("keeps failing: the server answered HTTP 500") == 1
+
+
+def test_a_server_that_hangs_is_left_alone_for_a_while(server, monkeypatch):
+    now = [1.0]
+    monkeypatch.setattr("es_psych_concepts.llm.outage.time", SimpleNamespace(monotonic=lambda: now[0]))
+    server.answer = server.hang
+    model = ServerModel("fake", server.url, timeout=0.2)
+    answers = model.ask(map(str, range(100)))
+    assert all("no answer in 0.2 seconds" in answer.failure for answer in answers)
+    assert 5 <= sum(answer.counts.get("requests", 0) for answer in answers) <= 8
+    now[0] += 2.1
+    assert model.ask(["again"])[0].counts["requests"] == 1
+
+
+def test_a_model_that_was_used_can_go_to_another_process(server):
+    (model := ServerModel("fake", server.url, cache=False)).ask(["a"])
+    assert copy.deepcopy(model).ask(["b"])[0].value == "no"
 
 
 def test_requests_are_concurrent_and_answers_keep_their_order(server):
@@ -98,6 +132,14 @@ def test_a_server_without_schemas_is_asked_without_one(llm, server):
     server.says({"status": 400, "raw": b"response_format is not supported"}, FOUND)
     assert llm()(NOTE).cats["insomnia"] == 1
     assert "response_format" not in server.bodies[-1]
+
+
+def test_an_error_that_echoes_the_schema_does_not_switch_it_off(llm, server):
+    echo = {"status": 400, "raw": b"bad request: response_format"}
+    server.says(echo, echo, FOUND)
+    nlp = llm()
+    assert nlp("Otra nota.")._.failures and nlp(NOTE).cats["insomnia"] == 1
+    assert "response_format" in server.bodies[-1]
 
 
 def test_a_redirect_is_not_followed(llm, server, other_server):
@@ -148,8 +190,19 @@ def test_neither_the_cache_nor_the_log_holds_words_of_a_note(llm, server, cache_
 
 def test_the_cache_can_be_off(llm, server, cache_folder):
     server.says(FOUND)
-    assert llm(cache="off")(NOTE).cats["insomnia"] == 1
+    assert llm(cache="Off")(NOTE).cats["insomnia"] == 1
     assert not cache_folder.exists()
+
+
+def test_a_cache_that_cannot_be_made_is_named(server, cache_folder):
+    cache_folder.touch()
+    with pytest.raises(UserError, match="--llm-cache"):
+        ServerModel("fake", server.url).ask(["a"])
+
+
+def test_another_server_does_not_get_the_cached_answers_of_the_first(server, other_server):
+    other_server.says("yes")
+    assert [ServerModel("fake", each.url).ask(["a"])[0].value for each in (server, other_server)] == ["no", "yes"]
 
 
 def test_a_damaged_cache_is_named(server, cache_folder):

@@ -46,6 +46,9 @@ class AnswerCache:
 def _private_file(folder: bool | str) -> str:
     default = platformdirs.user_cache_path("es_psych_concepts", appauthor=False)
     path = Path(folder) if isinstance(folder, str) else default
-    path.mkdir(mode=0o700, parents=True, exist_ok=True)
-    (path / FILE_NAME).touch(mode=0o600)
+    try:
+        path.mkdir(mode=0o700, parents=True, exist_ok=True)
+        (path / FILE_NAME).touch(mode=0o600)
+    except OSError as error:
+        raise UserError(f"No cache can be kept in {path} ({error.strerror}). Pass --llm-cache DIR, or off.") from None
     return str(path / FILE_NAME)

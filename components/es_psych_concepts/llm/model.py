@@ -17,8 +17,9 @@ from ..errors import UserError
 from .cache import AnswerCache
 
 _PIECE = re.compile(r"[^\W\d_]{1,4}|\S|\n")
-# A reasoning model's thoughts are no answer, even where they were cut off.
-_THOUGHTS = re.compile(r"\A\s*<think>.*?(</think>|\Z)", re.DOTALL)
+# A reasoning model's thoughts are no answer, even where they were cut off. Some chat templates write the first tag.
+_THOUGHTS = re.compile(r"\A(.*</think(ing)?>|\s*<think(ing)?>.*)", re.DOTALL)
+REFUSED = "the model refused"
 TOO_LONG = "the prompt did not fit the model's context; set --llm-context-length to the model's"
 CUT_OFF = "the answer was cut off; raise --llm-max-tokens"
 

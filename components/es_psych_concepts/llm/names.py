@@ -1,13 +1,16 @@
 """From the name that a model gives a concept to the concept's id."""
 
+from collections import Counter
 from functools import cached_property
 
 from ..rules.automaton import Automaton
 from ..rules.notation import Notation
 from ..text.tokenizer import TOKEN
 from ..vocabulary import Phrase, Vocabulary
+from .model import Failure
 from .reading import key_of
 
+NO_CONCEPT = "the answer named no concept of the vocabulary"
 _MAX_NAME_LENGTH = 200
 
 
@@ -23,6 +26,14 @@ class Names:
     def _phrases(self) -> Automaton[Phrase]:
         notation = Notation(self._vocabulary)
         return Automaton(notation, [(notation.parse(phrase.text), phrase) for phrase in self._vocabulary.phrases])
+
+    def concepts_of_each(self, names: list[object], counts: Counter[str]) -> list[list[str]]:
+        """An answer of which no name is known may be a refusal, or about something else, so it fails."""
+        found = [self.concepts(name) for name in names]
+        if found and not any(found):
+            raise Failure(NO_CONCEPT, unknown_names=len(found))
+        counts["unknown_names"] += found.count([])
+        return found
 
     def concepts(self, name: object) -> list[str]:
         if not isinstance(name, str) or not 0 < len(name) <= _MAX_NAME_LENGTH:

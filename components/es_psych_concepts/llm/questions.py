@@ -18,7 +18,7 @@ _MIN_HALVED_LENGTH = 200
 _OVERLAP = 200
 _PARAGRAPH_END, _SENTENCE_END, _SPACE = re.compile(r"\n\s*?\n"), re.compile(r"[.!?]\s+"), re.compile(r"\s+")
 # A chat template's markers and our prompts' own tags, which a note must not be able to write.
-_MARKER = re.compile(r"<(?=[|｜]|/?[A-Za-z_]\w{0,30}>)|\[(?=/?[A-Z_]{4,20}\])")
+_MARKER = re.compile(r"<(?=[|｜]|/?[A-Za-z_]\w{0,30}>)|\[(?=/?(INST|THINK|SYSTEM_PROMPT|AVAILABLE_TOOLS|TOOL_\w+)\])")
 
 
 @dataclass(frozen=True)

@@ -38,6 +38,10 @@ class ServerModel(Model):
         if name:
             self.check()
 
+    def __getstate__(self) -> dict[str, Any]:
+        """For `n_process` on Windows. Each process keeps its own watch on the server."""
+        return {name: value for name, value in vars(self).items() if name != "_chat"}
+
     @cached_property
     def _chat(self) -> "Chat":
         from .address import api_url

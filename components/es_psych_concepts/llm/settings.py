@@ -70,6 +70,9 @@ class LlmSettings:
         vocabulary, old = vocabulary_of(nlp), {}
         if COMPONENT in nlp.component_names:
             old = nlp.config.interpolate()["components"][COMPONENT]
+            # An adapter that is saved with its pipeline learns its name when it is loaded.
+            if isinstance(model := model_of(nlp), Model):
+                old["model"]["name"] = model.name
         config = {"model": self._model_config(old.get("model", {})), "task": self._task_config(old.get("task", {}))}
         if old:
             nlp.enable_pipe(COMPONENT)
@@ -79,11 +82,13 @@ class LlmSettings:
         if isinstance(task := _task_of(nlp), Task):
             task.vocabulary = vocabulary
         if self.only:
-            merger = cast(Merger, nlp.get_pipe(_merge_step(nlp)))
+            merger = cast(Merger, nlp.get_pipe(step := _merge_step(nlp)))
             # The rules stay for the verify task. Other engines may label a note without going through the merge step.
             for engine in set(merger.engines).intersection(nlp.pipe_names) - {COMPONENT, RULES_KEY}:
                 nlp.disable_pipe(engine)
             merger.engines, merger.routes = [COMPONENT], {}
+            # A saved pipeline is rebuilt from its config.
+            nlp.get_pipe_config(step).update(engines=merger.engines, routes=merger.routes)
 
     def _model_config(self, old: dict[str, Any]) -> dict[str, Any]:
         is_in_process = (self.model or "").startswith(HUGGING_FACE_PREFIX)
@@ -98,7 +103,7 @@ class LlmSettings:
             "context_length": self.context_length,
             "concurrency": self.concurrency,
             "timeout": self.timeout,
-            "cache": False if self.cache == "off" else self.cache,
+            "cache": False if str(self.cache).lower() == "off" else self.cache,
             "dtype": self.dtype,
         }
         return _block(llm_models, "@llm_models", function, old, given)

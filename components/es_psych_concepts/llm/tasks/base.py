@@ -11,6 +11,7 @@ from spacy.tokens import Doc, Span
 from ...errors import UserError
 from ...output.cats import TASKS
 from ...vocabulary.pipe import VocabularyPipe
+from ..names import Names
 from ..prompts import fill, load_prompt
 from ..questions import Question, Replies, Reply
 
@@ -43,6 +44,10 @@ class Task(VocabularyPipe, ABC):
     @cached_property
     def template(self) -> Template:
         return load_prompt(self.kind, self.prompt, self.vocabulary)
+
+    @cached_property
+    def _names(self) -> Names:
+        return Names(self.vocabulary)
 
     def check(self) -> None:
         """Raise now what a wrong setting would raise at the first note."""

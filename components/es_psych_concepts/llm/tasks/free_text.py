@@ -3,7 +3,6 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
-from functools import cached_property
 from typing import Any
 
 from spacy.tokens import Doc
@@ -11,9 +10,9 @@ from spacy.tokens import Doc
 from ...status.flags import is_affirmed
 from ...vocabulary.model import FLAGS
 from ..model import Failure
-from ..names import Names
+from ..names import NO_CONCEPT
 from ..questions import Question
-from ..reading import key_of, meaning_of, read_json, says_none
+from ..reading import check_says_empty, key_of, meaning_of, read_json, says_none
 from .base import LabellingTask
 
 _BULLET = re.compile(r"^\s*(\d+[.)]|[-*•#]+)\s+")
@@ -29,10 +28,6 @@ class FreeTextTask(LabellingTask):
     kind = "free-text"
     default_max_tokens = 512
 
-    @cached_property
-    def _names(self) -> Names:
-        return Names(self.vocabulary)
-
     def questions(self, doc: Doc) -> list[Question]:
         variables = {"concepts": list(self.vocabulary.concepts.values())}
         read_as = f"{self.kind} {self.asks} {self.vocabulary.hash}"
@@ -41,8 +36,8 @@ class FreeTextTask(LabellingTask):
     def _read(self, answer: str, text: str, counts: Counter[str]) -> list[str]:
         is_json = answer.startswith(("{", "[", "```json"))
         items = list(self._json_items(read_json(answer, counts), ()) if is_json else _text_items(answer))
-        if not items and not (is_json and "[]" in "".join(answer.split())):
-            raise Failure("the answer named no concept of the vocabulary")
+        if not items:
+            check_says_empty(answer)
         labels, known, unknown = set(), 0, 0
         for fields in items:
             read = [self._field(field) for field in fields]
@@ -54,7 +49,7 @@ class FreeTextTask(LabellingTask):
             if meanings.isdisjoint(("no", "none")) and (self.asks == "mentioned" or is_affirmed(meanings)):
                 labels.update(concepts)
         if unknown and not known:
-            raise Failure("the answer named no concept of the vocabulary", unknown_names=unknown)
+            raise Failure(NO_CONCEPT, unknown_names=unknown)
         counts["unknown_names"] += unknown
         return sorted(labels)
 

@@ -11,24 +11,19 @@ from ...gold import GoldNote
 from ...status.flags import Evidence, set_status
 from ...vocabulary.model import FLAGS
 from ..model import Failure
-from ..names import Names
 from ..questions import Question, Reply, prompt_of
 from ..quotes import Quotes
-from ..reading import meaning_of, object_schema, read_list
+from ..reading import meaning_of, object_schema, read_list, value_of
 from .base import SPANS_KEY, Task, span_at
 
 _AFFIRMED = "affirmed"
-# Start, end, concept, and the flags; None where the model gave no status that we can read.
+# Start, end, concept, and the flags; None where the model gave no status, which leaves it to the rules.
 _Mention = tuple[int, int, str, list[str] | None]
 
 
 class JointTask(Task):
     kind = "joint"
     default_max_tokens = 1024
-
-    @cached_property
-    def _names(self) -> Names:
-        return Names(self.vocabulary)
 
     @cached_property
     def _schema(self) -> dict[str, Any]:
@@ -59,22 +54,19 @@ class JointTask(Task):
 
     def _read(self, answer: str, text: str, counts: Counter[str]) -> list[_Mention]:
         items = read_list(answer, "mentions", counts)
-        if not all(isinstance(item, dict) and isinstance(item.get("quote"), str) for item in items):
+        if not all(isinstance(item, dict) and isinstance(value_of(item, "quote"), str) for item in items):
             raise Failure("the answer had a mention without a quote")
-        named = [self._names.concepts(item.get("concept")) for item in items]
-        if named and not any(named):
-            raise Failure("the answer named no concept of the vocabulary", unknown_names=len(named))
-        counts["unknown_names"] += named.count([])
+        named = self._names.concepts_of_each([value_of(item, "concept") for item in items], counts)
         quotes, previous = Quotes(text), 0
         mentions: dict[tuple[int, int, str], list[str] | None] = {}
         for item, concepts in zip(items, named, strict=True):
-            places = quotes.find(item["quote"])
+            places = quotes.find(value_of(item, "quote"))
             counts["dropped_quotes"] += not places
             for concept in concepts:
                 # The model lists mentions in order, which tells apart words that the note has more than once.
                 if free := [place for place in places if (*place, concept) not in mentions]:
                     previous, end = next((place for place in free if place[0] >= previous), free[0])
-                    mentions[previous, end, concept] = _flags(item.get("status"))
+                    mentions[previous, end, concept] = _flags(item)
         return [(*place, flags) for place, flags in mentions.items()]
 
     def annotate(self, doc: Doc, replies: list[Reply]) -> None:
@@ -91,7 +83,13 @@ class JointTask(Task):
         doc.spans[SPANS_KEY] = [spans[key] for key in sorted(spans)]
 
 
-def _flags(status: object) -> list[str] | None:
-    meanings = {meaning_of(str(word)) for word in (status if isinstance(status, list) else [status])}
-    is_readable = meanings and meanings <= {_AFFIRMED, *FLAGS}
-    return [flag for flag in FLAGS if flag in meanings] if is_readable else None
+def _flags(mention: dict[str, Any]) -> list[str] | None:
+    """From its status, and from fields such as "negated": true. A word that we cannot read may be a denial."""
+    status = value_of(mention, "status")
+    words = status if isinstance(status, list) else [] if status is None else str(status).split(",")
+    meanings = {meaning_of(str(word)) for word in words}
+    switches = {meaning_of(key): value for key, value in mention.items() if isinstance(value, bool)}
+    flags = [flag for flag in FLAGS if flag in meanings or switches.get(flag)]
+    if not meanings <= {_AFFIRMED, *FLAGS} or (switches.get(_AFFIRMED) is False and not flags):
+        raise Failure("the answer had a status that could not be read")
+    return flags if flags or meanings else None

@@ -1,12 +1,9 @@
 """Presence: one request for each note returns the list of its labels as JSON."""
 
 from collections import Counter
-from functools import cached_property
 
 from spacy.tokens import Doc
 
-from ..model import Failure
-from ..names import Names
 from ..questions import Question
 from ..reading import object_schema, read_list, says_none
 from .base import LabellingTask
@@ -15,10 +12,6 @@ from .base import LabellingTask
 class PresenceTask(LabellingTask):
     kind = "presence"
     default_max_tokens = 512
-
-    @cached_property
-    def _names(self) -> Names:
-        return Names(self.vocabulary)
 
     def questions(self, doc: Doc) -> list[Question]:
         concepts = self.vocabulary.concepts
@@ -30,8 +23,4 @@ class PresenceTask(LabellingTask):
 
     def _read(self, answer: str, text: str, counts: Counter[str]) -> list[str]:
         names = [name for name in read_list(answer, "labels", counts) if not says_none(str(name))]
-        found = [self._names.concepts(name) for name in names]
-        if found and not any(found):
-            raise Failure("the answer named no concept of the vocabulary", unknown_names=len(found))
-        counts["unknown_names"] += found.count([])
-        return sorted({concept for concepts in found for concept in concepts})
+        return sorted({concept for concepts in self._names.concepts_of_each(names, counts) for concept in concepts})
