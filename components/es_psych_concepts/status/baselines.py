@@ -66,7 +66,8 @@ class MedspacyConText(_SentenceEngine):
 
 def _medspacy_rules(vocabulary: Vocabulary) -> Iterator[dict[str, Any]]:
     notation, exporter = Notation(vocabulary), Exporter(vocabulary)
-    cues = [cue for cue in vocabulary.cues if not (cue.metadata.get("story") or cue.metadata.get("sections"))]
+    unsupported = ("story", "sections", "follows", "after_mention")
+    cues = [cue for cue in vocabulary.cues if not any(map(cue.metadata.get, unsupported))]
     enders = {_category(cue): _ended_flags(cue) for cue in cues}
     for cue in cues:
         exported = () if cue.pattern else exporter.token_patterns(notation.parse(cue.literal))

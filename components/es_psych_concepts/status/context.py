@@ -20,6 +20,7 @@ from .scope import Reason, Rule, Sentence, Target
 
 _MAX_ITEM_WORDS = 6
 _MAX_HEADING_WORDS = 8
+_MAX_SENTENCES_BACK = 3
 
 
 class ConText:
@@ -64,6 +65,8 @@ class ConText:
                 continue
             matches = found.get(number, []) if number in grouped else self._cues.find(words.texts, start, end)
             cues = story.sift(_holding(matches, words, start, section))
+            if any(cue.value.follows for cue in cues) and not self._follows_relative(words, sentences, number):
+                cues = [cue for cue in cues if not cue.value.follows]
             if not (of_section or of_list or any(cue.value.sets for cue in cues)):
                 continue
             sentence = Sentence(words, start, end, cues, symptoms, self._list_closers)
@@ -72,6 +75,17 @@ class ConText:
             sentence.judge(grouped.get(number, []), of_section | of_list)
             if opens_list:
                 of_list = sentence.left_open()
+
+    def _follows_relative(self, words: Words, sentences: list[tuple[int, int]], number: int) -> bool:
+        """Whether the paragraph has just made someone else its subject, as in "Su padre vive lejos. Era bebedor"."""
+        for start, end in reversed(sentences[max(0, number - _MAX_SENTENCES_BACK) : number]):
+            cues = _holding(self._cues.find(words.texts, start, end), words, start, "")
+            people = [cue for cue in cues if cue.value.flag == "family"]
+            if words.line_breaks_before(end) or any(cue.value.clears for cue in people):
+                return False
+            if not any(cue.value.follows for cue in people):
+                return any(cue.value.forward and cue.outer_start == start < cue.start for cue in people)
+        return False
 
     def _section_edges(self, doc: Doc, words: Words) -> Iterator[tuple[int, tuple[str, dict[str, Reason]]]]:
         for section in doc.spans.get(SECTIONS_KEY, ()):

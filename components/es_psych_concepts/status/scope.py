@@ -46,6 +46,8 @@ class Rule:
         self.within: bool = cue.metadata.get("within", False)
         self.dates: bool = cue.metadata.get("dates", False)
         self.continues_story: bool = cue.metadata.get("story", False)
+        self.follows: bool = cue.metadata.get("follows", False)
+        self.after_mention: bool = cue.metadata.get("after_mention", False)
         self.weak: bool = cue.metadata.get("weak", False)
         self.opens_sentence: bool = cue.metadata.get("opens_sentence", False)
         self.unless: list[str] = cue.metadata.get("unless", [])
@@ -82,7 +84,7 @@ class Sentence:
             rule = match.value
             mention_start = symptoms.get(match.start)
             if rule.terminates:
-                if mention_start in (None, match.start):
+                if mention_start in (None, match.start) and (not rule.after_mention or match.start - 1 in symptoms):
                     for flag in rule.ends:
                         (self._weak_stops if rule.weak else self._stops)[flag].add(match.start)
             elif mention_start is not None and not rule.within:

@@ -51,7 +51,7 @@ class Sentencizer(VocabularyPipe):
 
     def _goes_on(self, words: Words, end: int) -> bool:
         """Whether a full stop belongs to an abbreviation or an initial, or a question gets a one-word answer."""
-        if words.folded[end] == "?" and not words.line_breaks_before(end + 1):
+        if words.folded[end] == "?" and (not words.line_breaks_before(end + 1) or _is_lone_answer(words, end + 1)):
             after = end + 2
             return after == len(words) or words.folded[after] in ".,;¿" or words.line_breaks_before(after) > 0
         if words.folded[end] != "." or end == 0:
@@ -75,6 +75,8 @@ class Sentencizer(VocabularyPipe):
 
     def _is_wrapped(self, words: Words, previous: int, start: int) -> bool:
         last, first = words.folded[start - 1], words.texts[start]
+        if last in (":", "?") and _is_lone_answer(words, start):
+            return True
         if first in BULLETS or last == ":" or words.folded[start + 1 : start + 2] in (["."], [")"]) and first.isdigit():
             return False
         if words.folded[max(previous, start - 2)] == ":" and last != ",":  # a field and its one-word answer
@@ -85,6 +87,12 @@ class Sentencizer(VocabularyPipe):
         if line.isupper() or line.islower():
             return len(line) >= _WRAPPED_LENGTH_IN_ONE_CASE or (first.islower() and fold(first) in self._joiners)
         return first.islower() and (len(line) >= _WRAPPED_LENGTH or words.folded[start] in self._joiners)
+
+
+def _is_lone_answer(words: Words, start: int) -> bool:
+    """Whether a line holds only a word as short as "no" or "sí"."""
+    word, after = words.folded[start], start + 1 + (words.folded[start + 1 : start + 2] == ["."])
+    return len(word) == 2 and word.isalpha() and (after == len(words) or words.line_breaks_before(after) > 0)
 
 
 def opens_with_label(words: Words, start: int) -> bool:
