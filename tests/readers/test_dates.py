@@ -40,8 +40,15 @@ def test_the_order_is_never_guessed(texts):
         settled(*texts)
 
 
+def test_short_years_with_dashes_come_last_if_that_keeps_the_years_together():
+    assert settled("16-01-23", "28-02-23") == [date(2023, 1, 16), date(2023, 2, 28)]
+    with pytest.raises(UserError, match="--date-order"):
+        settled("23-01-16", "23-02-28")
+
+
 def test_dates_that_excel_swapped_are_noticed():
     converted = [f"2023-{month:02}-03" for month in range(1, 13)]
     with pytest.raises(UserError, match="swaps day and month"):
         settled(*converted, "16/03/2023")
     assert settled(*converted, "2023-03-20", "16/03/2023")[-1] == date(2023, 3, 16)
+    assert settled(*(f"2023-03-{day:02}" for day in range(1, 13)), "16/03/2023")[-1] == date(2023, 3, 16)

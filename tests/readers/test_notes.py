@@ -134,6 +134,9 @@ def test_the_first_accent_may_come_late(read):
         (b"2,p,2023-01-01,#NAME?", "replaced the text"),
         (rb"2,p,2023-01-01,{\rtf1 depresi\'f3n}", "RTF"),
         ("2,p,2023-01-01,depresiÃ³n".encode(), "garbled"),
+        ("2,p,2023-01-01,DEPRESIÃ“N".encode(), "garbled"),
+        (b"2,p,2023-01-01,con depresi?n", "lost"),
+        (b'2,p,2023-01-01,"[""uno"", ""dos""]"', "JSON list"),
         (b"2,p,2023-01-01," + b"a" * 2_000_001, "2,000,000"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
@@ -190,6 +193,62 @@ def test_duplicate_ids_are_settled_by_an_option(read):
     assert [note.id for note in read(content, patient_column="id")] == ["1", "2", "3"]
 
 
+@pytest.mark.parametrize(
+    "header",
+    [
+        "encounter_id,patient_key,encounter_date,clinical_text",
+        "id_atencion,cod_pac,f_atencion,descripcion_nota",
+        "NOTE_CSN_ID,PAT_MRN_ID,CONTACT_DATE,NOTE_TEXT",
+        "IDNOTA,IDPACIENTE,FECHAATENCION,TEXTONOTA",
+        "Nº,N° HC,Día,Notas clínicas",
+        "uid,id_usuario,created_at,texto_anonimizado",
+        "Código,CC,Fecha,Relato",
+    ],
+)
+def test_obvious_columns_need_no_option(read, header):
+    assert fields(read(f"{header}\nn1,007,2023-01-16,Llora.\n")) == [("n1", "007", date(2023, 1, 16), "Llora.")]
+
+
+def test_a_name_that_may_mean_something_else_goes_by_its_cells(read):
+    notes = read("visit_id,CC,plan de salud,text\n7,low mood,Sura,a\n7,no sleep,Sura,b\n")
+    assert fields(notes) == [("1", "", None, "a"), ("2", "", None, "b")]
+
+
+def test_numbered_text_columns_are_all_read(read):
+    assert read("texto1,texto2\nLlora.,Grita.\n")[0].text == "Llora.\n\nGrita."
+
+
+def test_a_sure_text_column_is_not_held_up_by_another_long_one(tmp_path):
+    (tmp_path / "notes.csv").write_text("direccion,text\n" + "calle " * 20 + ",Llora.\n", encoding="utf-8")
+    reader = NoteReader(Source(tmp_path / "notes.csv"))
+    assert [note.text for note in reader] == ["Llora."] and "'direccion'" in reader.notices[0]
+    assert NoteReader(Source(tmp_path / "notes.csv", ("text",))).notices == []
+
+
+def test_a_databases_null_is_no_text(read):
+    empty, pooled, undated = read("paciente,fecha,texto\n1,,NULL\nNULL,2023-01-16,a\nAna Ruiz,sin fecha,a\n")
+    assert empty.skipped and "may mean none" in pooled.warnings[0]
+    assert fields([pooled, undated]) == [("2", "NULL", date(2023, 1, 16), "a"), ("3", "Ana Ruiz", None, "a")]
+
+
+def test_cells_past_a_workbooks_header_are_not_lost_in_silence(read):
+    spilled, whole = read(as_xlsx([["id", "text"], [1, "Llora", " y grita"], [2, "Duerme"]]), "notes.xlsx")
+    assert "past the header" in spilled.failure and whole.text == "Duerme"
+    with pytest.raises(UserError, match="--text-column"):
+        read(as_xlsx([["Notas"], ["clave", "dicho"], ["uno", "Llora"]]), "notes.xlsx")
+
+
+def test_a_stray_zero_byte_does_not_make_it_utf16(read):
+    assert read("id,text\n1,Llora\0 y grita!\n")[0].text == "Llora\0 y grita!"
+
+
+def test_what_a_workbook_took_for_a_formula_or_a_number(read):
+    rows = [["id", "paciente", "text"], [1, 1.23456789012345e18, "=igual, no duerme"], [2, 5, "=C2&A3"]]
+    typed, formula = read(as_xlsx(rows), "notes.xlsx")
+    assert (typed.text, typed.patient_id) == ("=igual, no duerme", "") and "rounded" in typed.warnings[0]
+    assert "spreadsheet" in formula.failure
+
+
 def test_a_column_name_is_the_section(read, nlp):
     (note,) = read("nhc,Antecedentes familiares,Enfermedad actual,Plan\n1,Depresión,Insomnio,\n")
     doc = nlp(to_doc(nlp, note))
@@ -210,6 +269,7 @@ def test_content_tells_a_number_from_a_text(read):
         ("id,text\n1,a\n", {"text_columns": ("nota",)}, "no column 'nota'.*'id', 'text'"),
         ("text,text\na,b\n", {}, "--text-column"),
         ("text,relato\na," + "secreto " * 20, {}, "--text-column"),
+        ("plan,otra\ncontrol," + "secreto " * 20, {}, "--text-column"),
         ("fecha ingreso,fecha alta,text\n2023-01-20,2023-01-21,a\n", {}, "--date-column"),
         ("date,text\nsecreto,a\n", {}, "--date-column"),
         (b"\xd0\xcf\x11\xe0 old", {}, "old Office file"),

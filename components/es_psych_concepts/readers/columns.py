@@ -13,13 +13,15 @@ _RANKS = {
     role: [frozenset(words(name) for name in rank.split("|")) for rank in ranks]
     for role, ranks in KNOWN["columns"].items()
 }
-_ROLE_NAMES = _RANKS["text"][0].union(*_RANKS["id"], *_RANKS["patient"], *_RANKS["date"])
-_SECTION, _DIAGNOSIS, _CODE, _DATE, _OTHER_DATE = (
-    frozenset(KNOWN[f"{kind}_words"].split()) for kind in ("section", "diagnosis", "code", "date", "other_date")
+_ROLE_NAMES = _RANKS["text"][0].union(*_RANKS["id"][:-1], *_RANKS["patient"], *_RANKS["date"])
+_TEXT, _SECTION, _DIAGNOSIS, _CODE, _DATE, _OTHER_DATE = (
+    frozenset(KNOWN[f"{kind}_words"].split()) for kind in ("text", "section", "diagnosis", "code", "date", "other_date")
 )
+_NOT_TEXT = frozenset(map(words, KNOWN["not_text"].split("|")))
 # Mean words a cell: from here a column is text if no other is, and from here it is too wordy to pass over.
 _SOME_WORDS, _MANY_WORDS = 4, 12
 _WORD = re.compile(r"[^\W\d_]{2,}")
+_ID = re.compile(r"(?=.*\d).{1,40}|[A-Z]{1,3}")
 _MAX_SHOWN_WORDS = 5
 
 
@@ -37,14 +39,19 @@ def is_role(name: str) -> bool:
     return words(name) in _ROLE_NAMES
 
 
+def is_doubtful_id(name: str) -> bool:
+    """Whether it may as well name a visit, which several notes share."""
+    return words(name) in _RANKS["id"][-1]
+
+
 def is_known(source: Source, name: str) -> float:
     given = (*source.text_columns, source.id_column, source.patient_column, source.date_column)
     if key(name) in {key(each) for each in given if each and each.lower() != NO_COLUMN}:
         return 1
     if is_role(name) or words(name) in _RANKS["text"][1]:
         return 1
-    is_section = len(words(name)) <= 3 and words(name) & _SECTION and not name.endswith(".")
-    return (0.5 if " " in name else 1) if is_section else 0
+    is_title = len(words(name)) <= 3 and words(name) & (_SECTION | _TEXT) and not name.endswith(".")
+    return (0.5 if " " in name else 1) if is_title else 0
 
 
 def find_columns(source: Source, names: list[str], sample: list[list[str]]) -> Columns:
@@ -58,6 +65,14 @@ def find_columns(source: Source, names: list[str], sample: list[list[str]]) -> C
     text = text or finder.text()
     found |= {role: finder.guess(role) for role in options if role not in found}
     return Columns(text, **found)
+
+
+def unread_text(source: Source, names: list[str], sample: list[list[str]], columns: Columns) -> list[str]:
+    """The names of the columns that hold long text, and that were passed over without the user's say."""
+    unread = [
+        position for position in _Finder(source, names, sample).wordy(_MANY_WORDS) if position not in columns.text
+    ]
+    return [] if source.text_columns else [names[position] for position in unread]
 
 
 class _Finder:
@@ -80,33 +95,47 @@ class _Finder:
 
     def text(self) -> list[int]:
         sections = self._with_words(_SECTION)
-        sure, likely = (self._ranked(rank) for rank in _RANKS["text"])
-        likely = [position for position in likely if not self.cells[position] or self._length(position) >= 1]
+        sure = [at for at in self.free if words(self._unnumbered(at)) in _RANKS["text"][0]]
+        likely = [at for at in self._ranked(_RANKS["text"][1]) if not self.cells[at] or self._length(at) >= 1]
+        possible = [at for at in self._with_words(_TEXT) if at not in sections]
+        prose = [at for at in self.wordy(_SOME_WORDS) if self.is_surely_header]
         # Beside sections, a short "historia" or "documento" is a code.
-        wordy = [position for position in likely if self._length(position) >= _SOME_WORDS]
-        whole = sure or wordy or ([] if sections else likely)
-        if not whole:
-            sections += self._with_words(_DIAGNOSIS) if sections else []
-            if not sections and self.is_surely_header:
-                whole = [position for position in self.free if self._length(position) >= _SOME_WORDS]
+        whole = sure or [at for at in prose if at in likely + possible]
+        if not whole and sections:
+            sections += self._with_words(_DIAGNOSIS)
+        elif not whole:
+            whole = likely or prose or possible
         if not whole and not sections:
             raise UserError(
                 f"Which column of {self.path} holds the notes? Name it with --text-column. "
                 f"Its first row must be a header, and has: {self._list(self.free)}."
             )
         chosen = self._take(sorted({*whole, *sections}))
-        doubtful = [position for position in self.free if self._length(position) >= _MANY_WORDS]
-        if doubtful or len(whole) > 1:
+        # Beside a sure name, only a column that is named like a note is a rival.
+        rivals = [at for at in self.wordy(_MANY_WORDS) if not sure or at in likely + possible]
+        is_series = len({self._unnumbered(at) for at in whole}) == 1 and len({self.names[at] for at in whole}) > 1
+        if rivals or (len(whole) > 1 and not is_series):
             raise UserError(
-                f"Several columns of {self.path} hold text: {self._list(sorted(chosen + doubtful))}. "
+                f"Several columns of {self.path} hold text: {self._list(sorted(chosen + rivals))}. "
                 "Give --text-column for each one to read."
             )
         return chosen
+
+    def wordy(self, least: int) -> list[int]:
+        return [position for position in self.free if self._length(position) >= least]
+
+    def _unnumbered(self, position: int) -> str:
+        """texto1 and texto2 are parts of one note."""
+        return self.names[position].rstrip("0123456789_ ")
 
     def guess(self, role: str) -> int | None:
         ranks = [self._ranked(rank) for rank in _RANKS[role]]
         if role == "date":
             ranks.append([position for position in self.free if self._is_some_date(position)])
+        if role == "patient":  # a "documento" may be a kind of note, and "CC" a chief complaint
+            ranks[1:-1] = [list(filter(self._may_be_code, rank)) for rank in ranks[1:-1]]
+        if role == "id":
+            del ranks[-1][1:]  # any of these will do, and is given up if it repeats
         found = next(filter(None, ranks), [])
         if len(found) > 1:
             raise UserError(
@@ -114,6 +143,10 @@ class _Finder:
                 f"Name one with --{role}-column, or give it '{NO_COLUMN}'."
             )
         return self._take(found)[0] if found else None
+
+    def _may_be_code(self, position: int) -> bool:
+        cells = self.cells[position]
+        return 2 * sum(bool(_ID.fullmatch(cell.strip())) for cell in cells) >= len(cells)
 
     def _is_some_date(self, position: int) -> bool:
         name = words(self.names[position])
@@ -123,7 +156,8 @@ class _Finder:
         return [position for position in self.free if words(self.names[position]) in rank]
 
     def _with_words(self, wanted: frozenset[str]) -> list[int]:
-        named = [each for each in self.free if words(self.names[each]) & wanted and not words(self.names[each]) & _CODE]
+        names = {position: words(self.names[position]) for position in self.free}
+        named = [at for at, name in names.items() if name & wanted and not name & _CODE and name not in _NOT_TEXT]
         return [position for position in named if not self.cells[position] or self._length(position)]
 
     def _length(self, position: int) -> float:

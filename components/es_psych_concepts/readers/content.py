@@ -19,8 +19,9 @@ _HTML = re.compile(r"\s*<(?:\?xml|!doctype|html|body|div|p|span)\b[^<>]*>", re.I
 _BREAK = re.compile(r"<br ?/?>", re.IGNORECASE)
 _ESCAPED_ACCENT = re.compile(r"&(?:[aeiou]acute|ntilde|#2[2-5]\d);", re.IGNORECASE)
 _HALF_CHARACTER = re.compile("[\ud800-\udfff]")
-# á, é, í, ó, ú and ñ, written in UTF-8 and read as Windows-1252
-_GARBLED = re.compile("Ã[¡©\xad³º±]")
+_JSON = re.compile(r'\[?\{"[^"]*": ?.*[}\]]|\["[^"]*"(, ?".*")?\]', re.DOTALL)
+# An accent or ñ that was written in UTF-8 and read as Windows-1252, or the ending -ión with its accent lost.
+_GARBLED = re.compile(r"Ã[¡©\xad³º±‰“š‘]|[?\ufffd](?<=[csCS][iI].)[nN]\b")
 
 
 def read_content(content: str, tables: bool) -> Pieces:
@@ -29,6 +30,8 @@ def read_content(content: str, tables: bool) -> Pieces:
         raise UserError("it is RTF; export it as plain text")
     if _ORACLE.match(content):
         return [section for note in parse_oracle(content, tables=tables) for section in note.sections]
+    if _JSON.fullmatch(content):
+        raise UserError("it is a JSON list or object; export it as plain text")
     if _HTML.match(content) and content.rstrip().endswith(">"):
         return [("", render(from_xhtml(content), tables))]
     # The blanks keep the offsets as they are in the cell.
@@ -55,8 +58,8 @@ def vet(note: Note, encoding_is_given: bool) -> None:
     elif not note.text:
         note.skipped = "it has no text"
     elif _GARBLED.search(note.text):
-        reason = "its accents are garbled, as when UTF-8 is read as Windows-1252"
+        reason = "its accents are garbled or lost, as when a file is opened in the wrong encoding"
         if encoding_is_given:
             note.warnings.append(reason)
         else:
-            note.failure = f"{reason}; mend the export, or give --encoding utf-8 to read it all the same"
+            note.failure = f"{reason}; mend the export, or give its --encoding to read it all the same"

@@ -1,6 +1,7 @@
 """Dates in their usual spellings. Whether the day or the month comes first is settled for a whole column at once."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable
 from datetime import date, timedelta
 from functools import lru_cache
@@ -12,7 +13,7 @@ from .names import KNOWN
 ORDERS = ("dmy", "mdy", "ymd")
 _MAX_LENGTH = 80
 _TOO_MANY_FOR_CHANCE = 10
-_NO_DATE = frozenset(["", "na", "n/a", "nat", "nan", "null", "none", "\\n", "-", "."])
+_NO_DATE = frozenset(["", *KNOWN["no_date"].split(" | ")])
 _MONTHS = {
     name[:length]: number
     for number, names in enumerate(KNOWN["months"], 1)
@@ -84,8 +85,9 @@ def settle_order(cells: Iterable[tuple[str, str]], column: str) -> str:
     possible = set(ORDERS)
     doubts: dict[frozenset[str], str] = {}
     narrowed = ""
-    # How many dates have only one reading, by whether their day could not be a month.
-    plain = {False: 0, True: 0}
+    # The dates that have only one reading, and the years of the others under each order.
+    plain: Counter[date] = Counter()
+    years: dict[str, set[int]] = {order: set() for order in ORDERS}
     filled = readable = False
     for place, text in cells:
         found = readings(text)
@@ -93,8 +95,10 @@ def settle_order(cells: Iterable[tuple[str, str]], column: str) -> str:
         if not found:
             continue
         if len(found) == len(ORDERS) and len(set(found.values())) == 1:
-            plain[found["ymd"].day > 12] += 1
+            plain[found["ymd"]] += 1
             continue
+        for order, day in found.items():
+            years[order].add(day.year)
         example = f"{text.strip()} ({place})"
         if possible.isdisjoint(found):
             raise UserError(
@@ -106,12 +110,15 @@ def settle_order(cells: Iterable[tuple[str, str]], column: str) -> str:
         doubts |= {frozenset([a, b]): example for a in found for b in found if found[a] != found[b]}
     if filled and not readable:
         raise UserError(f"No cell of '{column}' is a whole date. Name another with --date-column, or give it 'none'.")
-    if narrowed and not doubts and not plain[True] and plain[False] >= _TOO_MANY_FOR_CHANCE:
+    if narrowed and not doubts and _looks_swapped(plain):
         raise UserError(
             f"In '{column}', dates such as {narrowed} are text, and all the others fall on days 1 to 12. Excel does "
             "that when it opens a file in the wrong order, and swaps day and month. Use the original export, or give "
             "--date-order to take the dates as they are."
         )
+    # Nearly every date like 16-01-23 also fits the year first, but its days would then scatter it over the years.
+    if any(len(years[order]) < len(years["ymd"]) for order in possible):
+        possible.discard("ymd")
     for orders, example in doubts.items():
         if orders <= possible:
             raise UserError(
@@ -119,3 +126,9 @@ def settle_order(cells: Iterable[tuple[str, str]], column: str) -> str:
                 "Give --date-order dmy (day first), mdy (month first) or ymd (year first)."
             )
     return min(possible)
+
+
+def _looks_swapped(dates: Counter[date]) -> bool:
+    """Whether they keep to the days that could be months, and spread over the months as days would."""
+    is_spread = dates.total() >= _TOO_MANY_FOR_CHANCE and len({each.month for each in dates}) > 2
+    return is_spread and all(each.day <= 12 for each in dates)

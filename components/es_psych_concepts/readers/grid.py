@@ -55,19 +55,27 @@ class Header(NamedTuple):
 def find_header(rows: Iterable[Row], is_known: IsKnown) -> Header:
     """The first row with the most known names. Without any, the first of the widest, unless it holds values."""
     best, is_values = Header(0, 0, 0, []), False
-    for position, row in enumerate(islice(rows, HEADER_WITHIN)):
+    head = list(islice(rows, HEADER_WITHIN))
+    for position, row in enumerate(head):
         names = [cell.strip() for cell in row.cells]
         filled = [name for name in names if name]
         if row.fault or len(names) > MAX_COLUMNS:
             continue
         values = sum(len(name) > MAX_NAME_LENGTH or bool(_VALUE.fullmatch(name)) for name in filled)
         known = int(sum(is_known(name) for name in filled if len(name) <= MAX_NAME_LENGTH))
+        if len(filled) == 1 and _is_title(names.index(filled[0]), head[position + 1 :]):
+            known = 0
         header = Header(known if known > values else 0, len(filled), position, names)
         if header[:2] > best[:2]:
             best, is_values = header, not header.known and values > 0
     while best.names and not best.names[-1]:
         best.names.pop()
     return Header(0, 0, 0, []) if is_values else best
+
+
+def _is_title(column: int, later: list[Row]) -> bool:
+    """A lone "Notas" names no column if most rows below it reach further."""
+    return 2 * sum(any(row.cells[column + 1 :]) for row in later) > len(later)
 
 
 def is_empty(cells: list[str]) -> bool:
@@ -87,6 +95,8 @@ def as_text(value: object) -> str:
     """A typed value as a cell. A whole number loses the ".0" that it got by being stored as a float."""
     if value is None or isinstance(value, str):
         return value or ""
+    if isinstance(value, float) and abs(value) >= 1e16:  # its last digits are lost, which 1.2E+18 shows
+        return str(value).upper()
     if isinstance(value, float | Decimal):
         return "" if math.isnan(value) else str(int(value) if math.isfinite(value) and value == int(value) else value)
     if isinstance(value, datetime.datetime):

@@ -12,7 +12,7 @@ from typing import Any
 import numpy
 
 from ..errors import UserError
-from .columns import find_columns, is_known, is_role
+from .columns import find_columns, is_doubtful_id, is_known, is_role, unread_text
 from .dates import settle_order
 from .folder import SUFFIXES, NoteFiles
 from .grid import HEADER_WITHIN, Row, Table
@@ -57,6 +57,8 @@ class NoteReader:
             sample = [row.cells for row in islice(table.rows(), _SAMPLE_ROWS) if not row.fault]
             self._table, self._columns, rows = table, find_columns(source, table.columns, sample), table.rows()
             self.root, self.file_names = source.path.parent, [source.path.name]
+            for name in unread_text(source, table.columns, sample, self._columns):
+                table.notices.append(f"The column '{name}' holds long text too, and was not read; see --text-column.")
         self.notices = self._table.notices
         self._count = 0
         self._repeated: set[int] = set()
@@ -64,6 +66,8 @@ class NoteReader:
         order = source.date_order or settle_order(dates, self.columns["date"])
         for _ in dates:
             pass
+        if self._repeated and not (source.id_column or source.duplicate_ids) and is_doubtful_id(self.columns["id"]):
+            self._columns, self._repeated = self._columns._replace(id=None), set()
         self._reader = RowReader(source, self._table.columns, self._columns, order)
         if self._repeated and not source.duplicate_ids:
             self._refuse_duplicates()

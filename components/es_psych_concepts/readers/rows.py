@@ -14,6 +14,8 @@ from .model import Note, Source
 EXCEL_CELL_LIMIT = 32_767
 MAX_ID_LENGTH = 200
 _KEPT_AS_TEXT = re.compile(r'="(\d+)"')
+# What databases, R and pandas write for an empty cell.
+_NULL = re.compile(r"NULL|\\N|NA|nan|NaN")
 _PROSE = re.compile(r"\D+")
 _ROUNDED = re.compile(r"\d[.,]\d+E\+\d\d")
 _SPREADSHEET_ERROR = re.compile(r"#[¿¡]?(NAME|NOMBRE|VALUE|VALOR|REF|DIV/0|NUM|NULL|NULO)[?!]|#N/[AD]|#{5,}|Err:\d+")
@@ -59,6 +61,8 @@ class RowReader:
             note.warnings.append("a spreadsheet rounded or lost its patient id, so it is in no table by patient")
         elif not note.patient_id:
             note.warnings.append("it has no patient id, so it is in no table by patient")
+        elif _NULL.fullmatch(note.patient_id):
+            note.warnings.append(f"its patient id, {note.patient_id}, may mean none, but counts as one patient")
 
     def _read_date(self, note: Note, cell: str) -> None:
         note.date = dates.readings(cell).get(self.date_order)
@@ -66,10 +70,17 @@ class RowReader:
             note.warnings.append("it has no date" if dates.is_blank(cell) else "its date cannot be read")
 
     def _pieces(self, note: Note, cells: list[str]) -> Iterator[tuple[str, str]]:
+        if "".join(cells[len(self.names) :]).strip():
+            reason = "it has cells past the header's last column, which may be the rest of its text"
+            if len(self.names) - 1 in self.columns.text:
+                raise UserError(f"{reason}; give those columns a name")
+            note.warnings.append(reason)
         for position in self.columns.text:
             name, cell = self.names[position], cells[position]
             if _SPREADSHEET_ERROR.fullmatch(cell):
                 raise UserError(f"a spreadsheet replaced the text of '{name}' with an error")
+            if _NULL.fullmatch(cell):
+                continue
             if _fills_excel_cell(cell):
                 note.warnings.append(f"'{name}' has {EXCEL_CELL_LIMIT:,} characters, so Excel probably cut it")
             for title, text in read_content(cell, self.source.tables):
@@ -79,7 +90,7 @@ class RowReader:
         """Whether a row is a line of a note that broke out of its cell, and happens to have enough commas."""
         codes = [cells[position] for position in self.columns[1:] if position is not None]
         is_prose = all(_PROSE.fullmatch(code) for code in codes) and any(" " in code for code in codes)
-        return is_prose and self.columns.date is not None and len(codes) > 1
+        return is_prose and self.columns.date is not None and len(codes) > 1 and not dates.is_blank(codes[-1])
 
     def _trusted_cells(self, row: Row) -> list[str]:
         """Of a faulty row, only the codes before its text: any other cell may be a piece of a note."""

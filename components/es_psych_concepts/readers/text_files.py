@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import TextIO
 
 from ..errors import UserError
-from ..text.decoding import encoding_in
+from ..text.decoding import encoding_in, may_be_utf16
 
 # Stands for bytes that the encoding lacks, so that they spoil one row and not the whole file.
 UNDECODABLE = "\udfff"
@@ -24,7 +24,7 @@ def encoding_of(path: Path) -> str:
 def _telling_bytes(path: Path) -> bytes:
     """The first block that is not plain ASCII, up to the end of a character."""
     with path.open("rb") as file:
-        while (block := file.read(_BLOCK)) and block.isascii() and b"\0" not in block:
+        while (block := file.read(_BLOCK)) and block.isascii() and not may_be_utf16(block):
             pass
         while not block[-2:].isascii() and len(block) < 2 * _BLOCK and (more := file.read(2)):
             block += more

@@ -17,6 +17,8 @@ from .names import key
 # A workbook keeps its texts in one list, which has to fit in memory.
 MAX_UNZIPPED_BYTES = 2 << 30
 _ESCAPE = re.compile(r"_x(00[01][0-9A-Fa-f]|005[Ff])_")
+_BARE_FORMULA = re.compile(rb"</f>(?:<v ?/>|<v>0?</v>|</c>)")
+_CELL_OR_CALL = re.compile(r"\b[A-Z]{1,3}\$?\d|[A-Z]{2}\(")
 _DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, KeyError, IndexError, OSError, SyntaxError, TypeError, ValueError)
 
 
@@ -27,11 +29,15 @@ class Workbook:
         self.path = path
         content = BytesIO(path.read_bytes())  # an open file could not be saved from Excel meanwhile
         with self._reading():
-            size = sum(member.file_size for member in zipfile.ZipFile(content).infolist())
-            sheets = load_workbook(content, read_only=True, data_only=True) if size <= MAX_UNZIPPED_BYTES else None
-        if sheets is None:
+            archive = zipfile.ZipFile(content)
+            size = sum(member.file_size for member in archive.infolist())
+        if size > MAX_UNZIPPED_BYTES:
             raise UserError(f"{path} unpacks to more than {MAX_UNZIPPED_BYTES >> 30} GB. Save it as CSV.")
-        self.sheets = {sheet.title: sheet for sheet in sheets.worksheets}
+        with self._reading():
+            values = load_workbook(content, read_only=True, data_only=True)
+            # openpyxl gives either a formula or its value.
+            self._formulas = load_workbook(content, read_only=True) if _has_bare_formulas(archive) else None
+        self.sheets = {sheet.title: sheet for sheet in values.worksheets}
 
     @contextmanager
     def _reading(self) -> Iterator[None]:
@@ -73,21 +79,38 @@ class Workbook:
         return Table(best.names, rows, best.notices + notices)
 
     def _rows(self, title: str) -> Iterator[Row]:
-        sheet = self.sheets[title]
-        sheet.reset_dimensions()  # some programs state too small a size, and openpyxl would stop there
-        rows = enumerate(sheet.iter_rows(), 1)
+        views = [self.sheets[title], *([self._formulas[title]] if self._formulas else [])]
+        for sheet in views:
+            sheet.reset_dimensions()  # some programs state too small a size, and openpyxl would stop there
+        rows = enumerate(zip(*(sheet.iter_rows() for sheet in views), strict=True), 1)
         while True:
             with self._reading():
-                number, cells = next(rows, (0, ()))
-                texts = list(map(_shown, cells))
+                number, cells = next(rows, (0, [()]))
+                texts = list(map(_shown, *cells))
             if not number:
                 return
             if not is_empty(texts):
                 yield Row(f"row {number}", texts)
 
 
-def _shown(cell: Any) -> str:
-    """The cell's value, with the leading zeros that its format shows."""
+def _has_bare_formulas(archive: zipfile.ZipFile) -> bool:
+    """Whether it has formulas that no spreadsheet worked out, as pandas makes of any text that opens with "="."""
+    for name in (name for name in archive.namelist() if "worksheets/" in name):
+        with archive.open(name) as sheet:
+            tail = b""
+            while block := sheet.read(1 << 20):
+                if _BARE_FORMULA.search(tail + block):
+                    return True
+                tail = block[-20:]
+    return False
+
+
+def _shown(cell: Any, typed: Any = None) -> str:
+    """The cell's value, with the leading zeros that its format shows. `typed` is the same cell with its formula."""
+    if typed is not None and typed.data_type == "f" and cell.data_type == "n" and not cell.value:
+        if isinstance(typed.value, str) and not _CELL_OR_CALL.search(typed.value):
+            return typed.value
+        return "#N/A"
     if isinstance(cell.value, str):
         return _ESCAPE.sub(lambda code: chr(int(code[1], 16)), cell.value)
     text = as_text(cell.value)
