@@ -27,7 +27,7 @@ from .vocabulary import Vocabulary
 
 _SAMPLE_ROWS = 200
 _BATCH = 64
-_RESULT: Schema = {"patient_id": str, "date": str, "number": int, "json": str}
+_RESULT: Schema = {"patient_id": str, "date": str, "number": int, "json": str, "mentions": str}
 _SQL_TYPES = {int: "bigint", float: "double", bool: "tinyint", date: "date"}
 # Spark reuses its Python workers, so each loads the pipeline once.
 _loaded: dict[tuple[str, str], Extractor] = {}
@@ -136,12 +136,12 @@ def _process(
     while batch := list(islice(rows, _BATCH)):
         notes = [reader.note(Row("", list(map(as_text, cells))), number + 1) for *cells, number in batch]
         for row, result in zip(batch, worker().results(notes), strict=True):
-            yield [result.patient_id or None, result.date, row[-1], result.to_json()]
+            yield [result.patient_id or None, result.date, row[-1], *result.to_json()]
 
 
 def _patients(rows: Iterable[tuple[Any, ...]]) -> Iterator[tuple[str | None, Iterator[Result]]]:
     for patient_id, group in groupby(rows, key=lambda row: row[0]):
-        results = (Result.from_json(row[-1]) for row in group)
+        results = (Result.from_json(*row[-2:]) for row in group)
         yield patient_id, mark_copies(results) if patient_id else results
 
 
@@ -151,7 +151,7 @@ def _mentions(rows: Iterable[tuple[Any, ...]]) -> Iterator[list[Any]]:
 
 def _problems(rows: Iterable[tuple[Any, ...]]) -> Iterator[list[Any]]:
     """Without their place, since a DataFrame's rows have none."""
-    return (problem[1:] for row in rows for problem in problem_rows(Result.from_json(row[-1])))
+    return (problem[1:] for row in rows for problem in problem_rows(Result.from_json(row[-2])))
 
 
 def _summaries(vocabulary: Vocabulary, criteria: Criteria, rows: Iterable[tuple[Any, ...]]) -> Iterator[dict[str, Any]]:

@@ -8,7 +8,7 @@ import time
 import psutil
 import pytest
 
-from es_psych_concepts.runs import extract, extractor
+from es_psych_concepts.runs import extractor, writing
 from es_psych_concepts.runs.checkpoint import Checkpoint
 from es_psych_concepts.runs.folder import UNFINISHED, ResultsFolder
 
@@ -102,7 +102,7 @@ def test_a_full_disk_while_writing_shows_no_table(stopped, monkeypatch):
             raise OSError(errno.ENOSPC, "No space left on device")
 
     with monkeypatch.context() as patch:
-        patch.setattr(extract, "write_table", write_table)
+        patch.setattr(writing, "write_table", write_table)
         assert "No space left" in stopped.extract(status=1)
     assert [path.name for path in stopped.out.rglob("*.*")] == [UNFINISHED, "checkpoint.sqlite"]
     stopped.extract()
@@ -144,6 +144,14 @@ def test_a_file_of_the_users_is_never_overwritten(project, name):
     (project.out / name).write_text("{}")
     assert "no run wrote" in project.extract("--overwrite", status=1)
     assert project.files == [name] and (project.out / name).read_text() == "{}"
+
+
+def test_workers_that_share_the_writing_give_the_same_tables(project, monkeypatch):
+    fill(project, 300)
+    expected = unbroken_hashes(project)
+    monkeypatch.setattr(writing, "_PIECE_NOTES", 7)
+    project.extract("--workers", "2")
+    assert project.run["files"] == expected
 
 
 def test_reopening_the_pipeline_to_free_memory_changes_nothing(project, monkeypatch):

@@ -60,7 +60,8 @@ def command(
     INPUT is a CSV, TSV, XLSX, JSONL or Parquet file, or a folder of notes. If a run is stopped, the same command goes
     on from where it was. The exit status is 3 if the tables were written but some notes failed.
     """
-    from ..runs.extract import Settings, extract
+    from ..runs.extract import extract
+    from ..runs.writing import Settings
     from ..tables.patients import Criteria
 
     settings = Settings(task, tuple(each for each in FORMATS if each in formats), Criteria(**criteria))

@@ -23,12 +23,15 @@ _SCHEMA = """
     BEGIN EXCLUSIVE;
     CREATE TABLE IF NOT EXISTS identity (json);
     CREATE TABLE IF NOT EXISTS results (
-        number INTEGER PRIMARY KEY, patient_id, date, outcome, has_problem, may_pass, counts, json
+        number INTEGER PRIMARY KEY, patient_id, date, outcome, has_problem, may_pass, counts, json, mentions
     );
     CREATE TABLE IF NOT EXISTS copies (number INTEGER PRIMARY KEY, json);
     CREATE TABLE IF NOT EXISTS patients (json);
     COMMIT;
 """
+
+# The JSON of a result, of its mentions, and of the notes that they were copied from.
+Saved = tuple[str, str, str]
 
 
 class Record(NamedTuple):
@@ -41,9 +44,11 @@ class Record(NamedTuple):
     may_pass: bool
     counts: str | None
     json: str
+    mentions: str
 
 
 def record_of(number: int, note: Note, result: Result) -> Record:
+    rest, mentions = result.to_json()
     return Record(
         number,
         result.patient_id,
@@ -52,8 +57,15 @@ def record_of(number: int, note: Note, result: Result) -> Record:
         has_problem=bool(result.reason or result.warnings),
         may_pass=result.outcome == FAILED and note.is_readable,
         counts=json.dumps(result.counts) if result.counts else None,
-        json=result.to_json(),
+        json=rest,
+        mentions=mentions,
     )
+
+
+def restore(saved: Saved) -> Result:
+    result = Result.from_json(*saved[:2])
+    result.copied_from = json.loads(saved[2])
+    return result
 
 
 class Checkpoint:
@@ -99,7 +111,7 @@ class Checkpoint:
 
     def add(self, records: Iterable[Record]) -> None:
         with self._db:
-            self._db.executemany("INSERT INTO results VALUES (?, ?, ?, ?, ?, ?, ?, ?)", records)
+            self._db.executemany("INSERT INTO results VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", records)
 
     def summarise_patients(self, vocabulary: Vocabulary, criteria: Criteria) -> None:
         """Fill in what takes all of a patient's notes: the summaries, and the sentences that were copied."""
@@ -121,13 +133,18 @@ class Checkpoint:
                         db.execute("INSERT INTO copies VALUES (?, ?)", [number, json.dumps(result.copied_from)])
                 db.execute("INSERT INTO patients VALUES (?)", [json.dumps(patient.summary())])
 
-    def results(self, only_problems: bool = False) -> Iterator[Result]:
+    def saved(self, with_mentions: bool) -> Iterator[Saved]:
         """In the order of the input."""
-        query = "SELECT results.json, copies.json FROM results LEFT JOIN copies USING (number) WHERE has_problem >= ?"
-        for text, copies in self._stream(f"{query} ORDER BY number", only_problems):
-            result = Result.from_json(text)
-            result.copied_from = json.loads(copies) if copies else []
-            yield result
+        if not with_mentions:
+            return self._stream("SELECT json, '[]', '[]' FROM results ORDER BY number")
+        return self._stream(
+            "SELECT results.json, mentions, coalesce(copies.json, '[]') FROM results LEFT JOIN copies USING (number) "
+            "WHERE mentions != '[]' ORDER BY number"
+        )
+
+    def problems(self) -> Iterator[Result]:
+        rows = self._stream("SELECT json FROM results WHERE has_problem ORDER BY number")
+        return (Result.from_json(text) for (text,) in rows)
 
     def patients(self) -> Iterator[dict[str, Any]]:
         return (json.loads(text) for (text,) in self._stream("SELECT json FROM patients ORDER BY rowid"))

@@ -2,8 +2,7 @@
 
 import re
 import sys
-from collections.abc import Callable, Iterable
-from dataclasses import asdict, dataclass
+from collections.abc import Callable
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
@@ -12,34 +11,17 @@ from tqdm import tqdm
 
 from ..errors import UserError
 from ..readers import NoteReader, Source
-from ..tables import Schema, write_table
-from ..tables.layout import PROBLEM, Layout, mention_rows, problem_rows
-from ..tables.patients import PATIENT, Criteria, wide_row
+from ..tables.layout import problem_rows
 from .checkpoint import Checkpoint
 from .extractor import Extractor
 from .folder import ResultsFolder
 from .identity import differences, identity_of, input_hash
 from .spec import PipelineSpec
 from .workers import Workers
+from .writing import Settings, write_tables
 
-NOTE_TABLES = ("mentions", "notes", "problems")
-PATIENT_TABLES = ("patients", "patients_wide")
 _MAX_PROBLEMS_SHOWN = 8
 _ANOTHER_WAY = "Give --out another folder, or add --overwrite to replace it."
-
-
-@dataclass(frozen=True)
-class Settings:
-    """What shapes the tables. These may change between the parts of a resumed run."""
-
-    task: str = "affirmed"
-    formats: tuple[str, ...] = ("csv",)
-    criteria: Criteria = Criteria()
-
-    def to_dict(self) -> dict[str, Any]:
-        criteria = asdict(self.criteria)
-        criteria |= {edge: criteria[edge] and str(criteria[edge]) for edge in ("since", "until")}
-        return {"task": self.task, "formats": list(self.formats), **criteria}
 
 
 def extract(
@@ -62,8 +44,7 @@ def extract(
         _describe(reader, say)
         has_patients = reader.columns["patient"] is not None
         settings.criteria.check(has_patients, reader.columns["date"] is not None)
-        tables = NOTE_TABLES + (PATIENT_TABLES if has_patients else ())
-        names = [f"{table}.{suffix}" for table in tables for suffix in settings.formats]
+        names = settings.file_names(has_patients)
         identity = identity_of(reader, extractor)
         description = {**identity, "settings": settings.to_dict()}
         folder.refuse_others(names)
@@ -82,7 +63,7 @@ def extract(
                 raise UserError(f"{source.path} changed while it was read. Run the command again.")
             say("Writing the tables.")
             folder.clear()
-            _write_tables(checkpoint, extractor.layout, settings, [folder.staging / name for name in names])
+            write_tables([folder.staging / name for name in names], checkpoint, settings, extractor, pool)
             _show_problems(checkpoint, say)
             manifest = {
                 "rows_read": len(reader),
@@ -161,26 +142,10 @@ def _process(
                 folder.clear()
 
 
-def _write_tables(checkpoint: Checkpoint, layout: Layout, settings: Settings, paths: list[Path]) -> None:
-    checkpoint.summarise_patients(layout.vocabulary, settings.criteria)
-    results, patients = checkpoint.results, checkpoint.patients
-    tables: dict[str, tuple[Schema, Callable[[], Iterable[list[Any]]]]] = {
-        "mentions": (layout.mentions, lambda: (row for result in results() for row in mention_rows(result))),
-        "notes": (layout.notes, lambda: (layout.note_row(result, settings.task) for result in results())),
-        "problems": (PROBLEM, lambda: (row for each in results(only_problems=True) for row in problem_rows(each))),
-        "patients": (PATIENT, lambda: (row for summary in patients() for row in summary["rows"])),
-        "patients_wide": (layout.patients_wide, lambda: (wide_row(each, layout.vocabulary) for each in patients())),
-    }
-    for path in paths:
-        path.parent.mkdir(exist_ok=True)
-        schema, rows = tables[path.stem]
-        write_table(path, schema, tqdm(rows(), path.name, unit=" rows", leave=False, disable=None, delay=1))
-
-
 def _show_problems(checkpoint: Checkpoint, say: Callable[[str], None]) -> None:
     """The first row with each kind of problem."""
     kinds: dict[str, str] = {}
-    for result in checkpoint.results(only_problems=True):
+    for result in checkpoint.problems():
         for place, note_id, _, outcome, reason in problem_rows(result):
             kinds.setdefault(re.sub(r"\d", "", reason), f"{outcome}: {place} (note {note_id}): {reason}")
     for line in sorted(kinds.values())[:_MAX_PROBLEMS_SHOWN]:

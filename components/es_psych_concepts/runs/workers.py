@@ -3,12 +3,15 @@
 import multiprocessing
 import os
 import signal
+import sys
 import threading
 import time
-from collections.abc import Iterable, Iterator
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ProcessPoolExecutor, as_completed
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import contextmanager
+from typing import TypeVar
 
 from ..errors import UserError
 from ..readers import Note
@@ -17,10 +20,16 @@ from .extractor import Extractor
 from .spec import PipelineSpec
 
 # A batch is what a kill can lose, so its size follows the pipeline's speed.
-_SECONDS = 1.0
+_SECONDS = 0.5
 _MIN_NOTES, _MAX_NOTES, _MAX_CHARACTERS = 8, 512, 250_000
 _QUEUED_PER_HELPER = 3
+# Results that are done wait in memory for earlier ones that are not.
+_KEPT_PER_HELPER = 8
+# A helper waits while a thread here reads its results, and that thread waits its turn for each 64 kB: 5 ms by default.
+_TURN_SECONDS = 0.0005
 
+T = TypeVar("T")
+Job = TypeVar("Job")
 Batch = list[tuple[int, Note]]
 _helper: Extractor | None = None
 
@@ -32,7 +41,9 @@ class Workers:
         self._helpers = count - 1
         self._size = _MIN_NOTES
         self._pool = None
+        self._usual_turn = sys.getswitchinterval()
         if self._helpers:
+            sys.setswitchinterval(_TURN_SECONDS)
             self._pool = ProcessPoolExecutor(self._helpers, multiprocessing.get_context("spawn"), _follow_parent)
             with _ignoring_ctrl_c():
                 for _ in range(self._helpers):
@@ -41,34 +52,57 @@ class Workers:
     def __enter__(self) -> "Workers":
         return self
 
-    def __exit__(self, *details: object) -> None:
+    def __exit__(self, error_type: type[BaseException] | None, *details: object) -> None:
+        sys.setswitchinterval(self._usual_turn)
         if self._pool:
             self._pool.shutdown(cancel_futures=True)
-
-    def process(self, extractor: Extractor, notes: Iterable[tuple[int, Note]]) -> Iterator[list[Record]]:
-        """The records of each batch, in the order in which they get done."""
-        pending: set[Future[list[Record]]] = set()
-        try:
-            for number, batch in enumerate(self._batches(notes)):
-                for future in [future for future in pending if future.done()]:
-                    pending.remove(future)
-                    yield future.result()
-                if self._pool and number and len(pending) < _QUEUED_PER_HELPER * self._helpers:
-                    pending.add(self._pool.submit(_help, extractor.spec, extractor.fingerprint, batch))
-                    continue
-                start = time.monotonic()
-                records = _records(extractor, batch)
-                fitting = int(len(batch) * _SECONDS / max(time.monotonic() - start, 1e-3))
-                self._size = max(_MIN_NOTES, min(fitting, 4 * self._size, _MAX_NOTES))
-                yield records
-            yield from (future.result() for future in as_completed(pending))
-            if self._pool:  # the helpers give their memory back while the tables are written
-                self._pool.shutdown(wait=False)
-        except BrokenProcessPool:
+        if error_type is BrokenProcessPool:
             raise UserError(
                 "A worker was stopped, perhaps for lack of memory. The same command goes on from here, with any "
                 "number of --workers."
             ) from None
+
+    def release(self) -> None:
+        """Let the helpers end, while this process goes on alone."""
+        if self._pool:
+            self._pool.shutdown(wait=False)
+
+    def process(self, extractor: Extractor, notes: Iterable[tuple[int, Note]]) -> Iterator[list[Record]]:
+        """The records of each batch, in the order in which they get done."""
+        pending: set[Future[list[Record]]] = set()
+        for number, batch in enumerate(self._batches(notes)):
+            for future in [future for future in pending if future.done()]:
+                pending.remove(future)
+                yield future.result()
+            if number and (handed := self._hand_out(extractor, _records, batch, pending)):
+                pending.add(handed)
+                continue
+            start = time.monotonic()
+            records = _records(extractor, batch)
+            fitting = int(len(batch) * _SECONDS / max(time.monotonic() - start, 1e-3))
+            self._size = max(_MIN_NOTES, min(fitting, 4 * self._size, _MAX_NOTES))
+            yield records
+        yield from (future.result() for future in as_completed(pending))
+
+    def map(self, extractor: Extractor, work: Callable[[Extractor, Job], T], jobs: Iterable[Job]) -> Iterator[T]:
+        """What `work` makes of each job, in order."""
+        pending: deque[Future[T]] = deque()
+        for job in jobs:
+            if not (future := self._hand_out(extractor, work, job, pending)):
+                future = Future()
+                future.set_result(work(extractor, job))
+            pending.append(future)
+            while pending and (pending[0].done() or len(pending) > _KEPT_PER_HELPER * self._helpers):
+                yield pending.popleft().result()
+        yield from (future.result() for future in pending)
+
+    def _hand_out(
+        self, extractor: Extractor, work: Callable[[Extractor, Job], T], job: Job, pending: Iterable[Future[T]]
+    ) -> Future[T] | None:
+        """None if the helpers have enough to do."""
+        if self._pool and sum(not future.done() for future in pending) < _QUEUED_PER_HELPER * self._helpers:
+            return self._pool.submit(_help, extractor.spec, extractor.fingerprint, work, job)
+        return None
 
     def _batches(self, notes: Iterable[tuple[int, Note]]) -> Iterator[Batch]:
         batch: Batch = []
@@ -93,11 +127,11 @@ def _open(spec: PipelineSpec) -> None:
     _helper = _helper or Extractor(spec)
 
 
-def _help(spec: PipelineSpec, fingerprint: str, batch: Batch) -> list[Record]:
+def _help(spec: PipelineSpec, fingerprint: str, work: Callable[[Extractor, Job], T], job: Job) -> T:
     global _helper
     if _helper is None or _helper.fingerprint != fingerprint:
         _helper = Extractor(spec, fingerprint)
-    return _records(_helper, batch)
+    return work(_helper, job)
 
 
 def _follow_parent() -> None:

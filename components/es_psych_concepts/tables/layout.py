@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import date
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import zip_longest
 from typing import Any
 
@@ -13,9 +13,9 @@ from spacy.tokens import Doc
 from ..errors import UserError
 from ..pipelines import vocabulary_of
 from ..readers import Note
-from ..status.flags import is_affirmed
 from ..vocabulary import Vocabulary
 from ..vocabulary.model import FLAGS
+from .patients import AFFIRMED, finding_of
 from .results import PROCESSED, Result, mentions_of
 from .writers import Schema, Word
 
@@ -68,12 +68,13 @@ class Layout:
         result.counts = dict(doc._.counts)
         if result.outcome == PROCESSED:
             result.mentions = list(mentions_of(doc, note.text, self.mention_columns))
+            result.findings = list(map(finding_of, result.mentions))
             result.labels = sorted(doc._.note_labels)
             result.extra = [doc._.get(name) for name in self.note_columns]
         return result
 
     def concepts(self, result: Result, task: str) -> set[str]:
-        found = [mention.concept for mention in result.mentions if task == "mentioned" or is_affirmed(mention.flags)]
+        found = [label for label, _, status, _, _ in result.findings if status == AFFIRMED or task == "mentioned"]
         return {concept for label in {*found, *result.labels} for concept in self.vocabulary.lineage(label)}
 
     def note_row(self, result: Result, task: str) -> list[Any]:
@@ -91,10 +92,15 @@ def mention_rows(result: Result) -> Iterator[list[Any]]:
     """Without a patient there are no earlier notes to go by, so `copied` is empty."""
     key = [result.note_id, result.patient_id or None, result.date]
     for mention, source in zip_longest(result.mentions, result.copied_from):
-        flags = [int(flag in mention.flags) for flag in FLAGS] if mention.flags else [0] * len(FLAGS)
-        evidence = [mention.sentence, mention.section or None, mention.rule or None, mention.cues or None]
-        copied = int(source is not None) if result.patient_id else None
-        yield [*key, *mention[:4], *flags, *evidence, copied, source, *mention.extra]
+        concept, start, end, text, flags, sentence, section, rule, cues, extra = mention
+        evidence = sentence, section or None, rule or None, cues or None
+        copied = (1 if source else 0) if result.patient_id else None
+        yield [*key, concept, start, end, text, *_flag_cells(*flags), *evidence, copied, source, *extra]
+
+
+@cache
+def _flag_cells(*flags: str) -> tuple[int, ...]:
+    return tuple(int(flag in flags) for flag in FLAGS)
 
 
 def problem_rows(result: Result) -> Iterator[list[Any]]:

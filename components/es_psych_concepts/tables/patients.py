@@ -3,13 +3,13 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from datetime import date
-from itertools import zip_longest
+from hashlib import blake2b
 from typing import Any
 
 from ..errors import UserError
 from ..status.flags import is_affirmed
 from ..vocabulary import Vocabulary
-from .results import FAILED, PROCESSED, Result
+from .results import FAILED, PROCESSED, Finding, Mention, Result
 from .writers import Schema
 
 AFFIRMED, DENIED, OTHER, NOT_MENTIONED = "affirmed", "denied", "other", "not_mentioned"
@@ -47,17 +47,19 @@ class Criteria:
     def covers(self, day: str) -> bool:
         return str(self.since or date.min) <= day <= str(self.until or date.max)
 
-    def status(self, flags: list[str], is_copied: bool) -> str:
-        if (self.exclude_historical and "historical" in flags) or (self.exclude_copied and is_copied):
-            return OTHER
-        return status_of(flags)
-
 
 def status_of(flags: list[str]) -> str:
     """A relative's symptom that is denied, or a hypothetical one, says nothing of the patient."""
     if not flags or is_affirmed(flags):
         return AFFIRMED
     return DENIED if is_affirmed(set(flags) - {"negated"}) else OTHER
+
+
+def finding_of(mention: Mention) -> Finding:
+    """Worked out beside the pipeline, which runs in every worker, to spare the one process that writes the tables."""
+    sentence = " ".join(mention.sentence.lower().split()).rstrip(" .")
+    digest = int.from_bytes(blake2b(sentence.encode(), digest_size=7).digest())
+    return mention.concept, mention.start, status_of(mention.flags), "historical" in mention.flags, digest
 
 
 def mark_copies(results: Iterable[Result]) -> Iterator[Result]:
@@ -67,14 +69,14 @@ def mark_copies(results: Iterable[Result]) -> Iterator[Result]:
     for result in results:
         if result.date and not dated:  # nothing shows that an undated note is the earlier one
             first_seen, dated = {}, True
-        keys = [hash(" ".join(mention.sentence.lower().split()).rstrip(" .")) for mention in result.mentions]
+        keys = [finding[-1] for finding in result.findings]
         result.copied_from = list(map(first_seen.get, keys))
         for key in keys:
             first_seen.setdefault(key, result.note_id)
         yield result
 
 
-@dataclass
+@dataclass(slots=True)
 class _Tally:
     affirmed_notes: int = 0
     denied_notes: int = 0
@@ -103,20 +105,23 @@ class Patient:
         self.notes += 1
         for (concept, status), start in self._findings(result).items():
             tally = self._tallies.get(concept) or self._tallies.setdefault(concept, _Tally())
-            tally.denied_notes += status == DENIED
-            tally.affirmed_notes += status == AFFIRMED
-            if status == AFFIRMED and result.date:
-                tally.dates.add(result.date)
+            if status == DENIED:
+                tally.denied_notes += 1
+            elif status == AFFIRMED:
+                tally.affirmed_notes += 1
+                if result.date:
+                    tally.dates.add(result.date)
             if status not in tally.evidence or (result.date and tally.evidence[status][0]):
                 tally.evidence[status] = not result.date, result.note_id, start
 
     def _findings(self, result: Result) -> dict[tuple[str, str], int | None]:
         """Each concept and status in the note, with the offset of its first mention."""
         found: dict[tuple[str, str], int | None] = {}
-        for mention, source in zip_longest(result.mentions, result.copied_from):
-            status = self.criteria.status(mention.flags, source is not None)
-            for concept in self.vocabulary.lineage(mention.concept):
-                found.setdefault((concept, status), mention.start)
+        criteria = self.criteria
+        for (label, start, status, is_historical, _), source in zip(result.findings, result.copied_from, strict=True):
+            is_set_aside = (is_historical and criteria.exclude_historical) or (source and criteria.exclude_copied)
+            for concept in self.vocabulary.lineage(label):
+                found.setdefault((concept, OTHER if is_set_aside else status), start)
         for label in result.labels:
             for concept in self.vocabulary.lineage(label):
                 found.setdefault((concept, AFFIRMED), None)

@@ -17,6 +17,7 @@ from ..text.words import words_of
 PROCESSED, SKIPPED, FAILED = OUTCOMES = ("processed", "skipped", "failed")
 # A note without punctuation is one sentence, which must not be repeated whole for each of its mentions.
 MAX_CONTEXT = 400
+_encode = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), default=str).encode
 
 
 class Mention(NamedTuple):
@@ -33,6 +34,10 @@ class Mention(NamedTuple):
     extra: list[Any]
 
 
+# All that the other tables need of a mention: concept, start, status, whether it is history, and its sentence's hash.
+Finding = tuple[str, int, str, bool, int]
+
+
 @dataclass
 class Result:
     note_id: str
@@ -42,13 +47,14 @@ class Result:
     outcome: str = PROCESSED
     reason: str = ""
     warnings: list[str] = field(default_factory=list)
-    mentions: list[Mention] = field(default_factory=list)
+    findings: list[Finding] = field(default_factory=list)
     # Concepts that an engine affirmed without pointing at any words.
     labels: list[str] = field(default_factory=list)
     extra: list[Any] = field(default_factory=list)
     counts: dict[str, int] = field(default_factory=dict)
     # For each mention, the earlier note that has its sentence. Set once all of the patient's notes are known.
     copied_from: list[str | None] = field(default_factory=list)
+    mentions: list[Mention] = field(default_factory=list)
 
     @classmethod
     def of(cls, note: Note, failure: str = "") -> "Result":
@@ -60,13 +66,15 @@ class Result:
         warnings = [] if note.failure else note.warnings
         return cls(note.id, note.patient_id, day, note.place, outcome, failure or note.skipped, warnings)
 
-    def to_json(self) -> str:
-        return json.dumps(list(vars(self).values()), ensure_ascii=False, separators=(",", ":"), default=str)
+    def to_json(self) -> tuple[str, str]:
+        """The mentions come apart, since they are most of it and only one table needs them."""
+        *rest, mentions = vars(self).values()
+        return _encode(rest), _encode(mentions)
 
     @classmethod
-    def from_json(cls, text: str) -> "Result":
-        result = cls(*json.loads(text))
-        result.mentions = list(map(Mention._make, result.mentions))
+    def from_json(cls, rest: str, mentions: str = "[]") -> "Result":
+        result = cls(*json.loads(rest))
+        result.mentions = list(map(Mention._make, json.loads(mentions)))
         return result
 
 

@@ -6,7 +6,8 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from datetime import date
 from functools import lru_cache
-from itertools import islice
+from io import StringIO
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
@@ -59,18 +60,33 @@ def defused(text: str) -> str:
     return f"'{text}" if _FORMULA.match(text) else text
 
 
+def csv_text(schema: Schema, rows: Rows) -> str:
+    """Rows without a header, so that several processes can each make a piece of a table."""
+    text = StringIO()
+    csv.writer(text).writerows(_csv_rows(schema, rows))
+    return text.getvalue()
+
+
+def write_csv_pieces(path: Path, schema: Schema, pieces: Iterable[str]) -> None:
+    with whole_file(path) as partial, partial.open("w", encoding="utf-8", newline="") as file:
+        csv.writer(file).writerow(map(defused, schema))
+        file.writelines(pieces)
+
+
 def _write_csv(path: Path, schema: Schema, rows: Rows) -> None:
-    checked = [position for position, kind in enumerate(schema.values()) if kind in (str, bool, object)]
     with path.open("w", encoding="utf-8", newline="") as file:
-        writer = csv.writer(file)
-        writer.writerow(map(defused, schema))
-        for row in map(list, rows):
-            for position in checked:
-                if value := row[position]:
-                    row[position] = defused(value) if isinstance(value, str) else 1 if value is True else value
-                elif value is False:
-                    row[position] = 0
-            writer.writerow(row)
+        csv.writer(file).writerows(chain([map(defused, schema)], _csv_rows(schema, rows)))
+
+
+def _csv_rows(schema: Schema, rows: Rows) -> Iterator[list[Any]]:
+    checked = [position for position, kind in enumerate(schema.values()) if kind in (str, bool, object)]
+    for row in map(list, rows):
+        for position in checked:
+            if value := row[position]:
+                row[position] = defused(value) if isinstance(value, str) else 1 if value is True else value
+            elif value is False:
+                row[position] = 0
+        yield row
 
 
 def arrow_schema(schema: Schema) -> Any:
