@@ -11,7 +11,8 @@ from es_psych_concepts.errors import UserError
 from es_psych_concepts.paths import ASSETS
 from es_psych_concepts.runs.spec import PipelineSpec
 from es_psych_concepts.vocabulary import Phrase, load_vocabulary
-from es_psych_concepts.vocabulary.spreadsheet import read_spreadsheet, write_spreadsheet
+from es_psych_concepts.vocabulary.spreadsheet import read_spreadsheet
+from es_psych_concepts.vocabulary.spreadsheet_export import write_spreadsheet
 
 SMALL = replace(
     load_vocabulary("psychiatry"), phrases=(Phrase("insomnia", "insomnio"), Phrase("anhedonia", "anhedonia"))

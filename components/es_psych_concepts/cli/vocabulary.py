@@ -30,7 +30,7 @@ def command() -> None:
 @overwrite_option
 def export(out: Path, pipeline: str, vocabulary: str | None, overwrite: bool) -> None:
     """Write a pipeline's vocabulary as a workbook to edit."""
-    from ..vocabulary.spreadsheet import write_spreadsheet
+    from ..vocabulary.spreadsheet_export import write_spreadsheet
 
     claim_file(out, overwrite, vocabulary)
     words = PipelineSpec(pipeline, vocabulary).words()

@@ -15,6 +15,10 @@ from .model import CLEARS_FLAG, DIRECTIONS, FLAGS, SETS_FLAG, Concept, Cue, Phra
 T = TypeVar("T")
 Cells = Mapping[str, str]
 
+FORMAT_VERSION = 1
+MAX_ROWS = 50_000
+# The sheet with help and the version, which marks a workbook as exported.
+ABOUT = "About"
 _YES_OR_NO = dict.fromkeys(["yes", "y", "si", "s", "true", "verdadero", "1", "x"], True) | dict.fromkeys(
     ["no", "n", "false", "falso", "0"], False
 )

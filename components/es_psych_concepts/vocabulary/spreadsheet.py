@@ -1,63 +1,26 @@
-"""A vocabulary as a spreadsheet that a clinician edits.
+"""Read a vocabulary from a spreadsheet that a clinician edited.
 
 An exported workbook says everything: what is not in its sheets does not run. Any other table with the columns of one
 of those sheets holds changes, which are made to the pipeline's own vocabulary.
 """
 
-import re
-import unicodedata
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
-from ..about import __version__
 from ..errors import UserError
-from ..readers.grid import Table
-from ..readers.names import key
-from ..readers.table import TableRow, is_workbook, named_rows, open_table
-from ..readers.workbook import Workbook
+from ..readers.table import TableRow
 from ..rules.notation import Notation
 from ..status.context import ConText
-from ..tables import xlsx
-from ..tables.writers import whole_file
 from . import sheets
 from .model import Concept, Cue, Phrase, Section, Vocabulary
-from .sheets import CONCEPTS, CUES, LISTS, PHRASES, SECTIONS, SHEETS, Sheet
+from .sheets import CONCEPTS, CUES, LISTS, PHRASES, SECTIONS, Sheet
+from .spreadsheet_rows import SheetRows
 
 T = TypeVar("T")
-FORMAT_VERSION = 1
-MAX_ROWS = 50_000
 MAX_MISTAKES_SHOWN = 50
-_ABOUT = "About"
-_HELP = [
-    ("add a phrase", "In Phrases, add a row with a concept and your words. Case, accents and plurals do not matter."),
-    ("switch one off", "Set enabled to no, or delete its row. The rule column is the id that mentions.csv shows."),
-    ("stop a false hit", "In Phrases, add the longer wording that is no mention, with the kind exclusion."),
-    (
-        "add a cue",
-        "In Cues, add a row with your words and their meaning. Forward means that it stands before the mention.",
-    ),
-    ("add a concept", "In Concepts, add a row with an id and a name. Then give it phrases."),
-    ("notation", '(a | b) either;  [a] optional;  ~dormir any form of the verb;  ... a few words;  "TEC" exactly so'),
-    ("see what changes", "psych-concepts vocabulary diff NOTES --vocabulary THIS_FILE --out changes.xlsx"),
-    ("use it", "psych-concepts extract NOTES --vocabulary THIS_FILE --out results"),
-]
-
-
-def write_spreadsheet(vocabulary: Vocabulary, path: Path) -> None:
-    if path.suffix.lower() != ".xlsx":
-        raise UserError(f"{path} must end in .xlsx.")
-    with whole_file(path) as partial_path, xlsx.Workbook(partial_path) as book:
-        for sheet in SHEETS:
-            schema = {name: int if name == "max_words" else str for name in sheet.columns}
-            written = book.add_table(sheet.title, schema, sheet.rows(vocabulary), sheet.columns)
-            for name, choices in sheet.choices.items():
-                column = list(schema).index(name)
-                written.data_validation(1, column, MAX_ROWS, column, {"validate": "list", "source": choices})
-        facts = [("vocabulary", vocabulary.name), ("format_version", str(FORMAT_VERSION)), ("release", __version__)]
-        book.add_table(_ABOUT, {"item": str, "value": str}, _HELP + facts, {"item": 20, "value": 120})
 
 
 def read_spreadsheet(path: Path, base: Vocabulary) -> Vocabulary:
@@ -71,70 +34,11 @@ def read_spreadsheet(path: Path, base: Vocabulary) -> Vocabulary:
     return vocabulary
 
 
-def _is_column(name: str) -> bool:
-    return any(key(name) == key(column) for sheet in SHEETS for column in sheet.columns)
-
-
-def _tidy(cell: str) -> str:
-    """Without stray blanks, and without the apostrophe that keeps a cell of a CSV file from being a formula."""
-    lines = (" ".join(line.split()) for line in unicodedata.normalize("NFC", cell).replace("\0", "").splitlines())
-    return re.sub(r"^'(?=[=+\-@])", "", "\n".join(filter(None, lines)))
-
-
 class _Reader:
     def __init__(self, path: Path, base: Vocabulary) -> None:
-        self.path, self.base = path, base
-        self.mistakes: list[str] = []
-        self._is_export = False
-        self._rows: dict[str, list[TableRow]] = {}
-        for title, table in self._tables():
-            self._add(title, table)
-        if not self._rows:
-            raise UserError(
-                f"{path} has no table of words. It needs the columns concept and phrase, or cue and meaning."
-            )
-
-    def _tables(self) -> Iterator[tuple[str, Table]]:
-        if not is_workbook(self.path):
-            yield "", open_table(self.path, _is_column)
-            return
-        book = Workbook(self.path)
-        for title in book.sheets:
-            if key(title) == key(_ABOUT):
-                self._read_about(book.table(lambda name: key(name) in ("item", "value"), title))
-            else:
-                yield title, book.table(_is_column, title)
-
-    def _read_about(self, table: Table) -> None:
-        facts = {key(row.cells[0]): row.cells[1].strip() for row in table.rows() if len(row.cells) > 1}
-        self._is_export = "formatversion" in facts
-        if self._is_export and facts["formatversion"] not in map(str, range(1, FORMAT_VERSION + 1)):
-            raise UserError(f"{self.path} was exported by a later release. Upgrade es_psych_concepts.")
-        if self._is_export and facts.get("vocabulary") != self.base.name:
-            raise UserError(
-                f"{self.path} was exported from the vocabulary '{facts.get('vocabulary')}', and this pipeline uses "
-                f"'{self.base.name}'. Name its pipeline with --pipeline."
-            )
-
-    def _add(self, title: str, table: Table) -> None:
-        """A table is known by its columns, or else by its title, so that a lost column is reported."""
-        names = set(map(key, table.columns))
-        fitting = [each for each in SHEETS if names >= set(map(key, list(each.columns)[: each.required]))]
-        sheet = next(iter(fitting or [each for each in SHEETS if key(each.title) == key(title)]), None)
-        if sheet is None:
-            if names & {"phrase", "cue"}:
-                self.mistakes.append(f"{title or 'The header'}: needs concept and phrase, or cue and meaning.")
-            return
-        columns = list(sheet.columns)
-        where = f"{self.path}, sheet {title}" if title else str(self.path)
-        rows = named_rows(table, columns[: sheet.required], columns[sheet.required :], where)
-        if len(rows) > MAX_ROWS:
-            raise UserError(f"{where} has more than {MAX_ROWS:,} rows.")
-        tidied = [
-            TableRow(f"{title}, {row.place}".lstrip(", "), ((name, _tidy(row[name])) for name in columns))
-            for row in rows
-        ]
-        self._rows.setdefault(sheet.title, []).extend(row for row in tidied if any(row.values()))
+        found = SheetRows(path, base.name)
+        self.base, self.mistakes = base, found.mistakes
+        self._rows, self._is_export = found.rows, found.is_export
 
     def _each(self, sheet: Sheet, read: Callable[[TableRow], T]) -> Iterator[tuple[TableRow, T]]:
         """What `read` makes of each row. Where it raises, the mistake is noted."""
