@@ -10,6 +10,7 @@ NOTES = """note_id,patient_id,date,text
 1,007,2021-06-01,"ALSFRS-R was 42 on 3/4/2021. ALSFRS-R 38/48 today. FVC 72% upright and 60% supine."
 2,007,2021-09-01,"ALSFRS-R 58/48. Previous FVC 80%. His brother has an FVC of 40%."
 3,008,2021-09-01,Takes riluzole.
+4,009,2022-02-01,ALSFRS-R on 11/4 was 38. ALSFRS-R in January was 36.
 """
 
 
@@ -29,6 +30,11 @@ def test_only_the_patients_own_dated_values_are_plotted(results):
         "fvc_percent": {date(2021, 6, 1): [72, 60]},
     }
     assert sorted(course.left_out.values()) == [1, 1, 1]
+
+
+def test_a_date_with_no_year_is_the_last_such_before_the_note(results):
+    course = read_course(results, "009", ["alsfrs_r_total"])
+    assert course.values == {"alsfrs_r_total": {date(2021, 11, 4): [38], date(2022, 1, 15): [36]}}
 
 
 def test_the_plot_is_written(results, tmp_path):

@@ -1,6 +1,7 @@
 from dataclasses import replace
 
 import pytest
+import spacy
 from spacy.tokens import DocBin
 
 from es_psych_concepts import build
@@ -27,6 +28,10 @@ def als():
         ("SpO2 94–96%", "94–96%", "inexact"),
         ("Weight 180", "180", "no_unit"),
         ("FEV1 and FVC were 72% and 75%, respectively", "72%", "ambiguous"),
+        ("ALSFRS-R 44 40 35", "44", "ambiguous"),
+        ("ALSFRS-R | 44 | 40", "44 | 40", "ambiguous"),
+        ("Riluzole 100 mg daily in two divided doses", "100 mg", "ambiguous"),
+        ("Riluzole 1 bd", "1", "out_of_range"),
     ],
 )
 def test_a_doubtful_value_is_flagged_and_not_passed_on(als, text, words, flag):
@@ -43,12 +48,25 @@ def test_a_doubtful_value_is_flagged_and_not_passed_on(als, text, words, flag):
         ("On 4 Mar 2021, FVC was 72%", "2021-03-04"),
         ("By telephone on 2021-03-04 the FVC was 72%", "2021-03-04"),
         ("FVC 72%, down from 80% on 3/4/2021", None),
+        ("FVC 72% (80% on 3/4/2021)", None),
+        ("FVC 88% on 1/10/21, 72% on 3/4/21", "2021-03-04"),
+        ("On 1/10/21 FVC was 88%, now 72%", None),
+        ("FVC on 3/4 was 72%", "XXXX-03-04"),
+        ("FVC 3/4: 72%", "XXXX-03-04"),
+        ("FVC 72% in May", "XXXX-05"),
+        ("FVC 72% may reflect a poor seal", None),
         ("Retired in 2019, FVC 72%", None),
     ],
 )
 def test_a_value_has_the_date_that_is_stated_with_it(als, text, date):
     doc = als(text)
     assert [(span._.value, span._.unit, span._.value_date) for span in doc.spans["sc"]] == [(72, "%", date)]
+
+
+def test_a_saved_pipeline_reads_dates_day_first(tmp_path):
+    build("als", config={"components.values.day_first": True}).to_disk(tmp_path)
+    doc = spacy.load(tmp_path)("FVC 72% on 3/4/2021")
+    assert doc.spans["sc"][0]._.value_date == "2021-04-03"
 
 
 def test_two_concepts_on_the_same_words_keep_their_values_when_stored(als):

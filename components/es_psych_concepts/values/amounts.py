@@ -21,7 +21,8 @@ class Choice(NamedTuple):
 def convert(amount: Item, measure: Measure, header_unit: str | None = None) -> Choice | None:
     """None if it is an amount of something else."""
     unit = amount.unit or header_unit
-    if unit is not None and unit not in measure.factors:
+    is_other = amount.number < measure.bare_minimum if unit is None else unit not in measure.factors
+    if is_other:
         return None
     choice = Choice(amount, amount)
     if unit is None and measure.needs_unit:

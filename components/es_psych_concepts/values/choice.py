@@ -12,8 +12,11 @@ from .scanner import Item, item_at
 
 # Roles that say what the next amount is, and so that it is not the value.
 _LIMITS = ("limit", "comparison")
-_MARKERS = (*_LIMITS, "change", "origin", "reference")
+_MARKERS = (*_LIMITS, "change", "difference", "origin", "reference")
+_CHANGES = ("change", "difference")
 _LAST_DAY = 31
+# How many times its lower end a range of changes may come to.
+_WIDEST_RANGE = 5
 
 
 def is_linked(item: Item, measure: Measure) -> bool:
@@ -56,14 +59,17 @@ def _choices(items: list[Item], measure: Measure) -> Iterator[Choice]:
         elif item.text in ",(;" or item.role == "date" or (item.role in ("target", "arrow") and marker not in _LIMITS):
             marker = None
         elif item.role == "amount":
-            last = index + 2 if marker != "origin" and _opens_range(items, index) else index
+            last = index + 2 if _opens_range(items, index, marker) else index
             if choice := _judge(items, index, last, marker, header_unit, measure):
                 yield choice
             index, marker = last, None
 
 
-def _opens_range(items: list[Item], index: int) -> bool:
+def _opens_range(items: list[Item], index: int, marker: str | None) -> bool:
+    """Neither "from 42 to 38" nor "down 3 to 35" is one, but "down 3 to 4 points" is."""
     first, joint, second = (item_at(items, index + step) for step in range(3))
+    if marker == "origin" or (marker in _CHANGES and second.number > _WIDEST_RANGE * first.number):
+        return False
     is_even_dash = joint.role == "dash" and (first.end == joint.start) == (joint.end == second.start)
     return (is_even_dash or joint.role == "target") and second.role == "amount" and first.unit in (None, second.unit)
 
@@ -72,7 +78,7 @@ def _judge(
     items: list[Item], index: int, last: int, marker: str | None, header_unit: str | None, measure: Measure
 ) -> Choice | None:
     amount, previous = items[index]._replace(unit=items[last].unit), item_at(items, index - 1)
-    if marker in ("change", "origin") or (marker == "reference" and "%" not in (amount.unit, header_unit)):
+    if marker in (*_CHANGES, "origin") or (marker == "reference" and "%" not in (amount.unit, header_unit)):
         return None
     if _is_something_else(items, index, last, measure) or not (choice := convert(amount, measure, header_unit)):
         return None

@@ -1,5 +1,6 @@
 """The pipeline component that reads the value of each mention whose concept has a unit."""
 
+import re
 from bisect import bisect_left
 from functools import cached_property
 from itertools import takewhile
@@ -16,14 +17,20 @@ from .dates import date_after, date_before, first_date
 from .doses import per_administration
 from .measures import Measure, measures_of
 from .scanner import Item, Scanner
+from .series import latest
 from .store import Reading, set_reading, value_words
 
 # How many characters from a name its value may stand.
 REACH = 160
+_LIST_MARK = re.compile(r"(?<!\S)(\d\d?)[.)]\s(?=[^\W\d])")
 
 
 class Values(VocabularyPipe):
     mention_columns = {"value": float, "unit": str, "value_date": str, "value_text": str, "value_flag": str}
+
+    def __init__(self, name: str, vocabulary: str, day_first: bool | None) -> None:
+        super().__init__(name, vocabulary)
+        self.day_first = day_first
 
     @cached_property
     def measures(self) -> dict[str, Measure]:
@@ -32,7 +39,7 @@ class Values(VocabularyPipe):
     @cached_property
     def _scanner(self) -> Scanner:
         units = (measure.unit for measure in self.measures.values() if measure.kind not in ("date", "grade"))
-        return Scanner(self.vocabulary.language, units)
+        return Scanner(self.vocabulary.language, units, self.day_first)
 
     def __call__(self, doc: Doc) -> Doc:
         if spans := [span for span in doc.spans.get(MENTIONS_KEY, ()) if span.label_ in self.measures]:
@@ -49,6 +56,7 @@ class _Note:
         self._name_starts = sorted(self._plain.offsets(span)[0] for span in spans)
         self._name_ends = {(span.label_, start): end for span in spans for start, end in [self._plain.offsets(span)]}
         self._used: set[int] = set()
+        self._day_first = scanner.is_day_first(self._plain.text)
 
     def read_after(self, span: Span, measure: Measure) -> bool:
         start, end = self._plain.offsets(span)
@@ -63,8 +71,10 @@ class _Note:
             choice = per_administration(choice, items, measure)
         if choice and any(item.role == "doubt" for item in takewhile(lambda item: item.role != "break", items)):
             choice = Choice(choice.first, choice.last, flag="ambiguous")
-        if choice:
-            self._record(span, measure, choice)
+        if choice and choice.number is not None and not words and measure.kind != "dose":
+            self._record_latest(span, measure, choice, items)
+        elif choice:
+            self._record(span, measure, choice, self._date_of(span, measure, choice))
         return bool(choice or words)
 
     def read_before(self, span: Span, measure: Measure) -> None:
@@ -73,14 +83,23 @@ class _Note:
         if choice and choice.first.start not in self._used:
             if measure.kind == "dose":
                 choice = per_administration(choice, items, measure)
-            self._record(span, measure, choice)
+            self._record(span, measure, choice, self._date_of(span, measure, choice))
 
     def _after_synonym(self, label: str, end: int) -> int:
         """Both names in "Rilutek (riluzole) 50 mg" have the value."""
         return self._name_ends.get((label, end + 2), end) if self._plain.text[end : end + 2] == " (" else end
 
     def _scan(self, start: int, end: int) -> list[Item]:
-        return self._scanner.scan(self._plain.text, start, end)
+        items = self._scanner.scan(self._plain.text, start, end, self._day_first)
+        return [item._replace(role="break") if self._numbers_a_list(item) else item for item in items]
+
+    def _numbers_a_list(self, item: Item) -> bool:
+        """As the 2 does in "1. riluzole 2. baclofen", but not the 4 in "Speech 3. Salivation 4."."""
+        text = self._plain.text
+        if item.role != "amount" or not item.text.isdecimal() or not _LIST_MARK.match(text, item.start):
+            return False
+        marks = _LIST_MARK.finditer(text, max(0, item.start - REACH), item.start)
+        return any(int(mark[1]) == item.number - 1 and mark.start() not in self._used for mark in marks)
 
     def _following(self, start: int) -> list[Item]:
         """The items up to the name of the next measure."""
@@ -99,7 +118,20 @@ class _Note:
         earliest = max(0, end - REACH)
         return self._scan(max(earliest, self._plain.text.rfind("\n", earliest, end) + 1), end)
 
-    def _record(self, span: Span, measure: Measure, choice: Choice) -> None:
+    def _date_of(self, span: Span, measure: Measure, choice: Choice) -> str | None:
+        after = date_after(linked(self._following(choice.last.end), measure), choice.last.unit)
+        return after or date_before(self._preceding(choice.first.start), self._plain.offsets(span))
+
+    def _record_latest(self, span: Span, measure: Measure, first: Choice, items: list[Item]) -> None:
+        """What the words around the name say of the time does not hold for a later value."""
+        entry = latest(first, items, measure)
+        is_today = entry.has("now") and items[0] not in entry.clause
+        date = entry.date if is_today or entry.choice != first else self._date_of(span, measure, first)
+        self._record(span, measure, entry.choice, date)
+        if is_today:
+            span._.is_historical = False
+
+    def _record(self, span: Span, measure: Measure, choice: Choice, date: str | None) -> None:
         self._used.add(choice.first.start)
         text = words_of(self._doc).span(self._doc, *self._plain.positions(choice.first.start, choice.last.end)).text
         if choice.flag:
@@ -107,8 +139,6 @@ class _Note:
         elif measure.kind == "date":
             reading = Reading(unit=measure.unit, value_date=choice.first.iso, value_text=text)
         else:
-            after = linked(self._following(choice.last.end), measure)
-            date = date_after(after) or date_before(self._preceding(choice.first.start), self._plain.offsets(span))
             reading = Reading(choice.number, measure.unit, date, text)
         set_reading(span, reading)
 

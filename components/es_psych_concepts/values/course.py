@@ -11,6 +11,7 @@ from ..readers.table import open_table
 from ..status.flags import NOT_AFFIRMED
 from ..tables import FORMATS
 from ..tables.writers import defused
+from .scanner import NO_YEAR
 
 _COLUMNS = ("patient_id", "date", "concept", "value", "value_date", "value_flag", "historical", *sorted(NOT_AFFIRMED))
 _MIDDLE_OF_MONTH = "-15"
@@ -60,6 +61,12 @@ def _add(course: Course, row: dict[str, str]) -> None:
 def _day(row: dict[str, str]) -> datetime.date | None:
     """The date stated with the value; else the note's, unless the value is of an earlier time."""
     stated = row["value_date"]
+    if stated.startswith(NO_YEAR):
+        # The last time that the day or month came round.
+        year, rest = row["date"][:4], stated.removeprefix(NO_YEAR)
+        if not year or rest == "-02-29":
+            return None
+        stated = f"{int(year) - (year + rest > row['date'])}{rest}"
     if len(stated) > len("2021"):
         return datetime.date.fromisoformat(stated + _MIDDLE_OF_MONTH if len(stated) == len("2021-03") else stated)
     if stated or row["historical"] != "0" or not row["date"]:

@@ -1,24 +1,24 @@
 """The date that is a mention's value, and the date on which a value was measured."""
 
 from .amounts import Choice
-from .scanner import Item, item_at
+from .scanner import NO_YEAR, Item, item_at
 
 
 def first_date(items: list[Item]) -> Choice | None:
     for item in items:
-        if item.iso is not None:
+        if item.iso is not None and NO_YEAR not in item.iso:
             return Choice(item, item, flag=None if item.iso else "out_of_range")
     return None
 
 
-def date_after(items: list[Item]) -> str | None:
+def date_after(items: list[Item], unit: str | None) -> str | None:
     """As in "38/48 on 3/4/2021", but not "38, down from 3/4/2021" or "38 3/4/2021: 41"."""
     for index, item in enumerate(items):
         if item.role == "date":
-            return None if item_at(items, index + 1).text == ":" else item.iso or None
-        if item.text in ",;|" or item.role in ("change", "origin", "limit", "comparison"):
+            return None if item_at(items, index + 1).text == ":" else _stated(items, index)
+        if item.text in ",;|" or item.role in ("change", "origin", "limit", "comparison", "now"):
             return None
-        if item.role == "amount" and (not item.unit or item_at(items, index - 1).role == "copula"):
+        if item.role == "amount" and (item.unit in (None, unit) or item_at(items, index - 1).role == "copula"):
             return None
     return None
 
@@ -34,9 +34,16 @@ def date_before(items: list[Item], name: tuple[int, int]) -> str | None:
             )
             opens = all(map(_is_filler, items[:index]))
             is_between = items[index].start >= name[1] and all(item.role != "origin" for item in items[:index])
-            return (items[index].iso or None) if heads or adjoins or opens or is_between else None
+            return _stated(items, index) if heads or adjoins or opens or is_between else None
     return None
 
 
+def _stated(items: list[Item], index: int) -> str | None:
+    """A month on its own is a date in "in May" and "(May)", but not in "may need"."""
+    is_verb = items[index].text.isalpha() and item_at(items, index + 1).role in ("end", "unknown")
+    is_led = item_at(items, index - 1).role in ("lead", "earlier")
+    return None if is_verb and not is_led else items[index].iso or None
+
+
 def _is_filler(item: Item) -> bool:
-    return item.role in ("lead", "link", "counted")
+    return item.role in ("lead", "link", "now", "earlier", "counted")

@@ -18,6 +18,8 @@ class Unit:
     symbol: str
     base: str
     factor: float
+    # The unit that may follow it for the remainder, as pounds follow stone.
+    part: str = ""
 
 
 @dataclass(frozen=True)
@@ -27,6 +29,8 @@ class Measure:
     minimum: float
     maximum: float
     needs_unit: bool
+    # A number with no unit that is below this is an amount of something else, as the litres in "SVC 2.9 (71%)".
+    bare_minimum: float
     decimals: int
     # What one of each unit that it may be written in comes to in its own.
     factors: dict[str, float]
@@ -39,7 +43,7 @@ def known_units() -> dict[str, Unit]:
     """By each of their spellings."""
     rows = _rows((ASSETS / "values" / "units.tsv").read_text(encoding="utf-8"))
     return {
-        spelling.strip().casefold(): Unit(row["unit"], row["base"], float(row["factor"]))
+        spelling.strip().casefold(): Unit(row["unit"], row["base"], float(row["factor"]), row.get("part", ""))
         for row in rows
         for spelling in (row["unit"], *row["spellings"].split(","))
         if spelling
@@ -86,6 +90,7 @@ def _measure(concept: Concept, cells: dict[str, str]) -> Measure:
         minimum=float(cells.get("min", -math.inf)),
         maximum=float(cells.get("max", math.inf)),
         needs_unit=cells.get("needs_unit", "no").lower() in ("yes", "true", "1"),
+        bare_minimum=float(cells.get("bare_min", -math.inf)),
         decimals=int(cells.get("decimals", 6)),
         factors=factors,
         links=frozenset(fold(cells.get("links", "")).split()),

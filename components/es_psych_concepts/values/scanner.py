@@ -3,7 +3,7 @@
 import datetime
 import json
 from collections.abc import Iterable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import regex
 
@@ -12,7 +12,14 @@ from .measures import known_units, unit_named
 
 _NUMBER = r"(?:\d+(?:[.,]\d+)*|\.\d+)"
 _YEAR = r"(?P<year>(?:19|20)\d\d)"
+_DAY_AND_MONTH = r"(?P<first>[0-2]?\d|3[01])/(?P<second>[0-2]?\d|3[01])(?!/)"
 _CENTURY_PIVOT = 69
+_LEAP_YEAR = 2000
+# A smaller number in words, with no unit, more often counts something than measures it.
+_LEAST_BARE_NUMBER = 13
+# How ISO 8601-2 writes a year that is not stated.
+NO_YEAR = "XXXX"
+_FULL_DATE = regex.compile(r"(?<![\d/.-])(\d\d?)([/.-])(\d\d?)\2(?:\d{4}|\d\d)(?![\d/])")
 
 
 class Item(NamedTuple):
@@ -27,7 +34,7 @@ class Item(NamedTuple):
     step: int = 0
     denominator: float | None = None
     unit: str | None = None
-    # None for a time or a date without a year, and "" for one that no calendar has.
+    # None for a time, and "" for a date that no calendar has.
     iso: str | None = None
     is_lower_case: bool = True
 
@@ -37,11 +44,11 @@ def item_at(items: list[Item], index: int) -> Item:
 
 
 class Scanner:
-    def __init__(self, language: str, further_units: Iterable[str]) -> None:
+    def __init__(self, language: str, further_units: Iterable[str], day_first: bool | None) -> None:
         data = json.loads((ASSETS / "values" / f"{language}.json").read_text(encoding="utf-8"))
-        self._day_first: bool = data["day_first"]
+        self._day_first: bool = data["day_first"] if day_first is None else day_first
         self._thousands: str = data["thousands"]
-        self._counts: dict[str, float] = data["counts"]
+        self._counts = _spelled_numbers(data)
         self._months = {name: number for number, names in enumerate(data["months"], 1) for name in names.split()}
         self._roles = {word.replace("_", " "): role for role, words in data["roles"].items() for word in words.split()}
         self._roles["\n"] = "break"
@@ -50,41 +57,60 @@ class Scanner:
         units = _any_of([*known_units(), *further_units])
         counted = rf"{units}|{_any_of(self._counted)}"
         month, of = rf"(?P<name>{_any_of(self._months)})\.?", rf"(?:,? (?:{data['of']}) |,? |[-/])"
+        spelled = _any_of(self._counts)
         day = r"(?P<day>[0-3]?\d)(?:st|nd|rd|th)?"
         dates = (
             rf"{_YEAR}(?P<mark>[-/])(?P<month>[01]?\d)(?:(?P=mark)(?P<day>[0-3]?\d))?",
             r"(?P<first>\d\d?)(?P<mark>[-/.])(?P<second>\d\d?)(?P=mark)(?P<year>\d{4}|\d\d)",
             rf"(?P<month>\d\d?)[-/]{_YEAR}",
+            rf"(?<=\b(?:{data['on']}) ){_DAY_AND_MONTH}|{_DAY_AND_MONTH}(?=: ?(?:\d|$))",
             rf"{day}{of}{month}(?:{of}{_YEAR}|-(?P<year>\d\d))",
             rf"(?<=(?:{data['on']}) ){day}{of}{month}",
-            r"\d\d?:[0-5]\d",
+            rf"\d\d?:[0-5]\d|(?<=(?:{data['on']}) )\d\d?(?:st|nd|rd|th)",
             rf"{month}(?: {day}(?![\d/]))?{of}{_YEAR}",
             rf"{month}(?: '(?P<year>\d\d)| {day}(?![\d/]))?",
             _YEAR,
         )
         self._item = regex.compile(
             rf"(?P<date>(?:{'|'.join(dates)})(?!\d|[.,]\d| ?{units}))"
-            rf"|(?:(?P<number>(?:(?<![\w%)])-)?{_NUMBER})(?P<step>[+-](?![\w>]))?"
+            rf"|(?:(?P<number>(?:(?<![\w%)])[-+])?{_NUMBER})(?P<step>[+-](?![\w>]))?"
             rf"(?:(?: ?/ ?| (?:{data['out_of']}) )(?P<denominator>{_NUMBER})(?![-/]\d))?"
-            rf"|(?P<count>{_any_of(self._counts)}))"
+            rf"|(?<!(?:{data['longer_number']}) )(?P<count>{spelled})(?! (?:{data['longer_number']})\b)"
+            rf"(?: (?:{data['out_of']}) (?P<denominator>{spelled}))?)"
             rf"(?:[ -]?(?P<unit>{counted})|(?P<glued>(?!x\d)\p{{L}}+))?"
             rf"|(?P<phrase>{_any_of(word for word in self._roles if not word.isalpha() and len(word) > 1)})"
             rf"|(?P<unit>{units})|\p{{L}}[\p{{L}}\d]*|[^ ]",
             regex.IGNORECASE,
         )
 
-    def scan(self, text: str, start: int, end: int) -> list[Item]:
-        return [self._read(match) for match in self._item.finditer(text, start, max(start, end))]
+    def is_day_first(self, text: str) -> bool:
+        """A date such as 25/04/2022 shows how to read the others of its note."""
+        pairs = [(int(first), int(second)) for first, _, second in _FULL_DATE.findall(text)]
+        orders = {first > second for first, second in pairs if min(first, second) <= 12 < max(first, second) <= 31}
+        return orders.pop() if len(orders) == 1 else self._day_first
 
-    def _read(self, match: "regex.Match[str]") -> Item:
+    def scan(self, text: str, start: int, end: int, day_first: bool) -> list[Item]:
+        items: list[Item] = []
+        for match in self._item.finditer(text, start, max(start, end)):
+            item = self._read(match, day_first)
+            if whole := items and _with_part(items[-1], item):
+                items[-1] = whole
+            else:
+                items.append(item)
+        return items
+
+    def _read(self, match: "regex.Match[str]", day_first: bool) -> Item:
         word = match[0].lower()
         item = Item(self._roles.get(word, "unknown"), word, match.start(), match.end(), is_lower_case=word == match[0])
         if match["date"]:
-            return item._replace(role="date", iso=self._iso(match))
+            return item._replace(role="date", iso=self._iso(match, day_first))
         unit = (match["unit"] or match["glued"] or "").lower()
         item = item._replace(unit=unit_named(self._counted.get(unit, unit)).symbol or None)
         if match["count"]:
-            return item._replace(role="amount", number=self._counts[match["count"].lower()], unit=item.unit or "count")
+            number, out_of = (self._counts.get((match[name] or "").lower()) for name in ("count", "denominator"))
+            is_count = not out_of and (number or 0) < _LEAST_BARE_NUMBER
+            item = item._replace(unit=item.unit or ("count" if is_count else None))
+            return item._replace(role="amount", number=number or 0, denominator=out_of)
         if not match["number"]:
             return item._replace(role="unit") if unit else item
         return item._replace(
@@ -100,21 +126,42 @@ class Scanner:
             text = text.replace(self._thousands, "")
         return float(text.replace(",", ".")) if text.count(",") + text.count(".") < 2 else float("nan")
 
-    def _iso(self, match: "regex.Match[str]") -> str | None:
-        if not match["year"]:
+    def _iso(self, match: "regex.Match[str]", day_first: bool) -> str | None:
+        if not (match["year"] or match["name"] or match["first"]):
             return None
-        year = int(match["year"])
+        year = int(match["year"] or _LEAP_YEAR)
         year += 0 if year > 99 else 2000 if year < _CENTURY_PIVOT else 1900
         month, day = self._months.get((match["name"] or "").lower(), match["month"]), match["day"]
         if match["first"]:
-            month, day = (match["second"], match["first"]) if self._day_first else (match["first"], match["second"])
+            month, day = (match["second"], match["first"]) if day_first else (match["first"], match["second"])
             if int(month) > 12:
                 month, day = day, month
         try:
             iso = datetime.date(year, int(month or 1), int(day or 1)).isoformat()
         except ValueError:
             return ""
+        iso = iso if match["year"] else NO_YEAR + iso[4:]
         return iso if day else iso[:7] if month else iso[:4]
+
+
+def _spelled_numbers(data: dict[str, Any]) -> dict[str, float]:
+    numbers = {word: number for number, word in enumerate(data["numbers"].split())}
+    ones = [(word, number) for word, number in numbers.items() if 0 < number < 10]
+    for tens, ten in enumerate(data["tens"].split(), 2):
+        numbers[ten] = 10 * tens
+        numbers |= {ten + joint + word: 10 * tens + number for word, number in ones for joint in data["tens_joints"]}
+    return {**numbers, **data["fractions"]}
+
+
+def _with_part(whole: Item, part: Item) -> Item | None:
+    """11 stone 4 and 154 lb 8 oz are one amount each."""
+    if whole.role != "amount" or part.role != "amount" or part.denominator:
+        return None
+    unit = unit_named(whole.unit or "")
+    if not unit.part or part.unit not in (None, unit.part):
+        return None
+    share = part.number * unit_named(unit.part).factor / unit.factor
+    return whole._replace(number=whole.number + share, end=part.end) if 0 <= share < 1 else None
 
 
 def _any_of(words: Iterable[str]) -> str:
