@@ -44,6 +44,12 @@ def tree(element):
                 "childNodes": [{"nodeName": "#text", "nodeValue": inner}] if isinstance(inner, str) else inner,
             }
         ),
+        tree(lambda name, inner: {"nodeName": "DIV", "attributes": [["class", name]], "childNodes": [inner]}),
+        tree(lambda name, inner: {"tag": "div", "attrs": f'class="{name}"', "children": inner}),
+        tree(lambda name, inner: {"type": "div", "props": {"className": name, "children": inner}}),
+        tree(lambda name, inner: {"div": inner, ":@": {"@_class": name}}),
+        tree(lambda name, inner: {"class": name, "value": "", "text" if inner == "HPI" else "unheard_of": inner}),
+        xhtml(f"<![CDATA[{TEXT}]]><span style='text-decoration: line-through'>old</span>"),
         {"body": xhtml(f"<div class='blockformattedtext'>{TEXT}</div>")},
         '<?xml version="1.0" encoding="windows-1252"?>'
         + xhtml("<div class='ddfreetext'>FVC&nbsp;&ge;\n 50%, B<i>12</i> 1000 µg<del>, old</del></div>"),
@@ -61,6 +67,29 @@ def test_sections_inside_layout_tables_and_other_sections():
     inner = xhtml("b").replace("HPI", "Neuro Notes")
     content = f"<table><tr><td>{xhtml('a' + inner)}</td><td><div class='ddfreetext'>c</div></td></tr></table>"
     assert sections(content, tables=False) == [(HPI, "a"), ("neuro_notes", "b"), ("", "c")]
+
+
+@pytest.mark.parametrize(
+    ("content", "expected"),
+    [
+        ({"HPI": "<div class='ddfreetext'>a</div>", "Plan": "b"}, [(HPI, "a"), ("plan", "b")]),
+        ({"Plan": "a" + xhtml("b")}, [("plan", "a"), (HPI, "b")]),
+        ({"HPI": "a<br>b\nc <p and d> e"}, [(HPI, "a\nb\nc <p and d> e")]),
+        ({"HPI": "1 a", "FVC": "72%", "Aids": "1. b"}, [(HPI, "1 a"), ("fvc", "FVC: 72%"), ("aids", "1. b")]),
+        ({"class": "ddfreetext", "children": ["a", {"tag": "{xhtml}br"}, "b"]}, [("", "a\nb")]),
+        (xhtml("ALSFRS-R 3<sup>1</sup>"), [(HPI, "ALSFRS-R 3^1")]),
+    ],
+)
+def test_no_text_is_lost_or_run_together(content, expected):
+    assert sections(content) == expected
+
+
+def test_wrapped_notes_keep_their_fields():
+    notes = [{"id": "1", "patient": {"id": "P", "name": "Ann"}, "HPI": "a"}, {"id": "2", "HPI": "b"}]
+    assert [(note.fields, note.sections) for note in parse_oracle(json.dumps({"notes": notes}))] == [
+        ({"id": "1", "patient_id": "P"}, [(HPI, "a")]),
+        ({"id": "2"}, [(HPI, "b")]),
+    ]
 
 
 def test_a_repeated_key_loses_no_text():
@@ -84,6 +113,7 @@ ROW = "Muscle: Deltoid; Right: 4+; Left: 5"
             {"HPI": {"text": "a", "table": {"headers": ["Muscle", "Right", "Left"], "rows": [["Deltoid", "4+", 5]]}}},
             ROW,
         ),
+        ({"HPI": ["a", {"columns": ["Muscle", "Right", "Left"], "data": [{"cells": ["Deltoid", "4+", 5]}]}]}, ROW),
         ({"HPI": ["a", [{"Muscle": "Deltoid", "Right": "4+", "Left": 5}]]}, ROW),
     ],
 )
@@ -96,6 +126,7 @@ def test_tables_are_read_by_row_or_left_out(content, row):
     ("content", "reason"),
     [
         ('{"name": "a package", "version": 1}', "neither keyed sections"),
+        ('{"count": 1, "results": [{"name": "a"}]}', "neither keyed sections"),
         (" ", "empty"),
         ("[1, 2]", "neither keyed sections"),
         ("<html><p>A web page</p></html>", "neither keyed sections"),

@@ -6,11 +6,12 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ..errors import UserError
-from .oracle_keyed import keyed_sections, normal_title, split_fields
-from .oracle_text import render, sections_of
+from .oracle_keyed import is_known, keyed_sections, normal_title, split_fields, with_name
+from .oracle_text import inner_sections, render, sections_of
 from .oracle_tree import MAX_DEPTH, TOO_DEEP, Node, from_json, from_xhtml
 
 SUFFIXES = (".json", ".xhtml", ".html", ".htm", ".xml")
+_WRAPPERS = {"note", "notes", "document", "documents", "data"}
 _SHAPES = (
     'it has neither keyed sections (a known title such as HPI, or any titles under "sections") '
     "nor an element of the class ddsection, ddfreetext or blockformattedtext"
@@ -33,6 +34,8 @@ def parse_oracle(content: str, *, tables: bool = True) -> list[OracleNote]:
     if content.startswith("<"):
         return [_note(sections_of(from_xhtml(content)), {}, tables)]
     data = _load(content)
+    while isinstance(data, dict) and len(data) == 1 and _WRAPPERS & {*map(str.lower, data)}:
+        (data,) = data.values()
     several = isinstance(data, list) and data and all(_is_whole_note(each) for each in data)
     return [_from_json(each, tables) for each in (data if several else [data])]
 
@@ -75,13 +78,20 @@ def _is_whole_note(data: Any) -> bool:
 
 def _from_json(data: Any, tables: bool) -> OracleNote:
     fields, rest = split_fields(data)
-    return _note(sections_of(from_json(data)) or keyed_sections(rest), fields, tables)
+    # A section's text may itself be XHTML, which does not make the whole note a tree.
+    items = rest.items() if isinstance(rest, dict) else ()
+    titled = {key: value for key, value in items if isinstance(value, str) and is_known(key)}
+    tree = sections_of(from_json({key: value for key, value in items if key not in titled} if titled else data))
+    keyed = keyed_sections(titled if tree else rest)
+    return _note([each for section in keyed for each in (section, *inner_sections(section[1]))] + tree, fields, tables)
 
 
 def _note(sections: list[tuple[str, Node]], fields: dict[str, str], tables: bool) -> OracleNote:
     if not sections:
         raise UserError(_SHAPES)
-    texts = [(normal_title(title), text) for title, node in sections if (text := render(node, tables))]
+    texts = [
+        (normal_title(title), with_name(title, text)) for title, node in sections if (text := render(node, tables))
+    ]
     if not texts and (tables or not any(render(node, tables=True) for _, node in sections)):
         raise UserError("its sections hold no text")
     return OracleNote(texts, fields)

@@ -18,6 +18,7 @@ _TITLE_KEYS = ("title", "sectiontitle", "heading", "header", "sectionname", "sec
 _TEXT_KEYS = {"text", "content", "contents", "body", "value", "freetext", "narrative", "html"}
 _CONTENT_KEYS = _TEXT_KEYS | {"paragraphs", "lines", "items", "children", "subsections", "table", "tables"}
 _HEADER_KEYS = ("headers", "header", "columns")
+_LEADING_VALUE = re.compile(r"[-<>≤≥~]? ?\d+(?![\d)]|\.\s)[^\n]{0,60}(?:\n|$)")
 
 
 @cache
@@ -28,6 +29,12 @@ def _sectioner(vocabulary: str) -> Sectioner:
 def normal_title(title: str) -> str:
     """HPI is history_of_present_illness. An unknown title is put in snake case."""
     return _sectioner("als").section_id(without_accents(title))
+
+
+def with_name(title: str, text: str) -> str:
+    """In {"FVC": "72%"} the title is no section's, but the name of the value."""
+    is_value = title and _LEADING_VALUE.match(text) and not is_known(title)
+    return f"{_spaced(title).rstrip(':')}: {text}" if is_value else text
 
 
 def split_fields(data: Any) -> tuple[dict[str, str], Any]:
@@ -41,6 +48,11 @@ def split_fields(data: Any) -> tuple[dict[str, str], Any]:
             fields[name] = value.strip()
         elif _plain(key) in ("meta", "metadata"):
             fields |= split_fields(value)[0]
+        elif _plain(key) == "patient" and isinstance(value, dict) and not _has_content(value):
+            inner = split_fields(value)[0]
+            if patient_id := inner.get("patient_id", inner.get("id")):
+                fields.setdefault("patient_id", patient_id)
+            rest |= {title: text for title, text in value.items() if is_known(title) or isinstance(text, dict | list)}
         else:
             rest[key] = value
     return fields, rest
@@ -50,20 +62,25 @@ def keyed_sections(data: Any, any_titles: bool = False) -> list[tuple[str, Node]
     """No sections if the data has another shape. One known title shows that the other keys are titles too."""
     if isinstance(data, list):
         titled = [_split_title(each) if isinstance(each, dict) else ("", each) for each in data]
-        is_note = any_titles or any(_is_known(title) and _CONTENT_KEYS & {*map(_plain, rest)} for title, rest in titled)
+        is_note = any_titles or any(is_known(title) and _CONTENT_KEYS & {*map(_plain, rest)} for title, rest in titled)
         return [(title, _node(rest)) for title, rest in titled] if is_note else []
     if not isinstance(data, dict):
         return []
     if not any_titles and (key := next((key for key in data if _plain(key) == "sections"), None)):
-        beside = {other: value for other, value in data.items() if _is_known(other)}
+        beside = {other: value for other, value in data.items() if is_known(other)}
         return keyed_sections(data[key], any_titles=True) + keyed_sections(beside)
-    if any_titles or any(map(_is_known, data)):
+    if any_titles or any(_shows_a_note(key, value) for key, value in data.items()):
         return [_section(key, value) for key, value in data.items()]
     wrapped = [value for value in data.values() if isinstance(value, dict)]
     return keyed_sections(wrapped[0]) if len(wrapped) == 1 else []
 
 
-def _is_known(title: str) -> bool:
+def _shows_a_note(key: str, value: Any) -> bool:
+    """Much JSON that is no note has a list of "results"."""
+    return is_known(key) and (isinstance(value, str) or _plain(key) != "results")
+
+
+def is_known(title: str) -> bool:
     sectioners = map(_sectioner, ("als", "psychiatry"))
     return any(each.section_id(title) in {section.id for section in each.vocabulary.sections} for each in sectioners)
 
@@ -87,9 +104,10 @@ def _node(value: Any, label: str = "") -> Node:
     """A section's content: text, or lists, objects and tables of it."""
     if isinstance(value, dict):
         names = {_plain(key): key for key in value}
-        if isinstance(rows := value.get(names.get("rows", "")), list):
-            header_key = next((names[name] for name in _HEADER_KEYS if name in names), "")
-            rest = {key: each for key, each in value.items() if key not in (names["rows"], header_key)}
+        header_key = next((names[name] for name in _HEADER_KEYS if name in names), "")
+        rows_key = names.get("rows") or (header_key and names.get("data"))
+        if rows_key and isinstance(rows := value[rows_key], list):
+            rest = {key: each for key, each in value.items() if key not in (rows_key, header_key)}
             children = [_node(rest), _table(value.get(header_key), rows)]
         else:
             children = [_node(each, "" if _plain(key) in _CONTENT_KEYS else key) for key, each in value.items()]
@@ -116,11 +134,10 @@ def _table(headers: Any, rows: list[Any]) -> Node:
 
     table = Node("table", [row_of("th", headers)] if headers else [])
     for row in rows:
-        if isinstance(row, dict):
-            line = "; ".join(f"{_spaced(key)}: {cell}" for key, cell in row.items() if cell not in (None, ""))
-            table.children.append(row_of("td", line))
-        else:
-            table.children.append(row_of("td", row))
+        cells = row.get("cells", row) if isinstance(row, dict) else row
+        if isinstance(cells, dict):
+            cells = "; ".join(f"{_spaced(key)}: {cell}" for key, cell in cells.items() if cell not in (None, ""))
+        table.children.append(row_of("td", cells))
     return table
 
 

@@ -5,11 +5,10 @@ from collections.abc import Iterator
 from itertools import zip_longest
 
 from ..errors import UserError
-from .oracle_tree import BLOCK_TAGS, Node
+from .oracle_tree import BLOCK_TAGS, FREE_TEXT, Node
 
 MAX_COLUMNS = 100
 _SECTION, _TITLE = "ddsection", "ddsectiondisplay"
-_FREE_TEXT = ("ddfreetext", "blockformattedtext")
 # A block's edge: any number of them in a row make one line break.
 _EDGE = "\ue000"
 _CONTROLS = re.compile(r"[\x00-\x08\x0e-\x1f\x7f-\x9f\u00ad\u200b-\u200d\ufeff\ud800-\udfff]")
@@ -20,11 +19,16 @@ _DATE_OR_WORDS = re.compile(r"\d+[-/.]\d+[-/.]\d+|\d+[-/]\d{4}|\d{4}-\d\d|(?:19|
 def sections_of(root: Node) -> list[tuple[str, Node]]:
     """Each ddsection with its title. Free text outside them is kept too, without one."""
     sections = []
-    for node in Node("", [root]).outermost(_SECTION, *_FREE_TEXT):
+    for node in Node("", [root]).outermost(_SECTION, *FREE_TEXT):
         title = next(node.outermost(_TITLE), None) if _SECTION in node.classes else None
         sections.append((render(Node("", title.children), tables=True) if title else "", node))
-        sections += sections_of(Node("", list(node.outermost(_SECTION))))
+        sections += inner_sections(node)
     return sections
+
+
+def inner_sections(node: Node) -> list[tuple[str, Node]]:
+    """Those that `render` leaves out of the node's text."""
+    return sections_of(Node("", list(node.outermost(_SECTION))))
 
 
 def render(node: Node, tables: bool) -> str:
@@ -38,10 +42,12 @@ def render(node: Node, tables: bool) -> str:
 def _pieces(node: Node, tables: bool) -> Iterator[str]:
     if node.tag == "br":
         yield "\n"
+    if node.tag == "sup" and any(isinstance(child, str) and child.isdigit() for child in node.children):
+        yield "^"  # or a footnote's mark would become a digit of the value before it
     if node.tag == "table" and not _is_layout(node):
         yield _EDGE.join(["", *_table_lines(node), ""]) if tables else _EDGE
         return
-    is_block = node.tag in BLOCK_TAGS or any(name in _FREE_TEXT for name in node.classes)
+    is_block = node.tag in BLOCK_TAGS or any(name in FREE_TEXT for name in node.classes)
     yield _EDGE * is_block
     for child in node.children:
         if isinstance(child, str):
@@ -55,7 +61,7 @@ def _is_layout(table: Node) -> bool:
     """Templates also use tables to arrange the page."""
     if not any(table.outermost("tr")) or any(table.outermost("table", _SECTION)):
         return True
-    return any(table.outermost(*_FREE_TEXT)) and not any(table.outermost("th"))
+    return any(table.outermost(*FREE_TEXT)) and not any(table.outermost("th"))
 
 
 def _table_lines(table: Node) -> Iterator[str]:

@@ -16,12 +16,16 @@ UNSEEN_TAGS = {"head", "script", "style", "title", "del", "strike", "s"}
 _INLINE_TAGS = {"span", "br", "b", "i", "u", "em", "strong", "a", "font"}
 _TAGS = BLOCK_TAGS | UNSEEN_TAGS | _INLINE_TAGS | {"html", "body", "caption", "thead", "tbody", "tfoot"}
 
-_TAG_KEYS = ("tag", "tagname", "nodename", "name", "element", "type", "nodetype", "node")
-_CLASS_KEYS = ("class", "classes", "classname", "classnames", "classlist", "cssclass")
-_ATTRIBUTE_KEYS = ("attrs", "attr", "attributes", "attribs", "attrib", "properties", "props", "$", "")
-_TEXT_KEYS = ("text", "textcontent", "innertext", "content", "contents", "value", "nodevalue", "data", "string")
-_HIDDEN = re.compile(r"display\s*:\s*none", re.IGNORECASE)
-_MARKUP = re.compile(r"<(?:br|p|div|span|table|ul|ol|html)\b[^<>]*>", re.IGNORECASE)
+_TAG_KEYS = ("tag", "tagname", "nodename", "localname", "name", "element", "type", "nodetype", "node")
+_CLASS_KEYS = ("class", "classes", "classname", "classnames", "classlist", "cssclass", "cls")
+_ATTRIBUTE_KEYS = ("attrs", "attr", "attributes", "attribs", "attrib", "properties", "props", "$", ":", "")
+_TEXT_KEYS = ("text", "textcontent", "innertext", "content", "contents", "value", "nodevalue", "data", "string", "$")
+FREE_TEXT = ("ddfreetext", "blockformattedtext")
+_HIDDEN = re.compile(r"display\s*:\s*none|line-through", re.IGNORECASE)
+_ATTRIBUTE = re.compile(r"""\b(\w{1,20})\s*=\s*["']([^"']*)""")
+_CDATA = re.compile(r"<!\[CDATA\[(.*?)(?:]]>|\Z)", re.DOTALL)
+_MARKUP = re.compile(r"<(?:p|div|span|table|ul|ol|html)(?:\s+[\w:-]+\s*=[^<>]*|\s*/?)>", re.IGNORECASE)
+_BREAK = re.compile(r"<br\b[^<>]*>(?:\r?\n)?", re.IGNORECASE)
 _INLINE_MARKUP = re.compile(r"</?(?:b|i|u|em|strong)>|&#?\w{2,8};", re.IGNORECASE)
 
 
@@ -55,6 +59,8 @@ def from_xhtml(content: str) -> Node:
 
     # The text is decoded already, so what its declaration says of the encoding is overruled.
     parser = etree.HTMLParser(encoding="utf-8", remove_comments=True, remove_pis=True, huge_tree=True)
+    # An HTML parser takes CDATA for a comment.
+    content = _CDATA.sub(lambda found: found[1] if _MARKUP.search(found[1]) else html.escape(found[1]), content)
     root = etree.fromstring(content.encode(errors="replace"), parser)
     return Node() if root is None else _from_element(root, 0)
 
@@ -62,7 +68,7 @@ def from_xhtml(content: str) -> Node:
 def _from_element(element: Any, depth: int) -> Node:
     if depth > MAX_DEPTH:
         raise UserError(TOO_DEEP)
-    node = Node(element.tag.rpartition(":")[2], attributes=dict(element.attrib))
+    node = Node(_local(element.tag), attributes=dict(element.attrib))
     node.children += _as_shown(element.text, node.tag)
     for child in element:
         node.children += [_from_element(child, depth + 1), *_as_shown(child.tail, node.tag)]
@@ -78,6 +84,7 @@ def from_string(text: str) -> Node | str:
     """A JSON string may itself hold XHTML."""
     if _MARKUP.search(text):
         return from_xhtml(text)
+    text = _BREAK.sub("\n", text)
     return _INLINE_MARKUP.sub(lambda found: html.unescape(found[0]) if found[0][0] == "&" else "", text)
 
 
@@ -88,23 +95,39 @@ def from_json(data: Any, tag: str = "") -> Node:
         return Node(tag, [from_string(data)] if isinstance(data, str) else [])
     node = Node(tag, attributes=_attributes(data))
     texts: list[str] = []
+    unknown: list[str] = []
     for key, value in data.items():
         name = _plain(key)
-        if name in _CLASS_KEYS or (name in _ATTRIBUTE_KEYS and not isinstance(value, str)):
-            continue
         if name in _TAG_KEYS and isinstance(value, str):
-            node.tag = node.tag or (value.lower() if value.lower() in _TAGS else "")
+            node.tag = node.tag or (_local(value) if _local(value) in _TAGS else "")
         elif isinstance(value, str) and (name in _TEXT_KEYS or key == "_"):
             texts.append(value)
+        elif name == "text" and isinstance(value, list) and all(isinstance(line, str) for line in value):
+            texts.append("\n".join(value))
+        elif name in _CLASS_KEYS or name in _ATTRIBUTE_KEYS:
+            if isinstance(value, dict) and "children" in value:
+                node.children += _siblings(value["children"])
         elif name in _TAGS and not key.startswith("@") and name not in ("style", "title"):
-            node.children += [from_json(each, name) for each in (value if isinstance(value, list) else [value])]
+            if ":@" in data:  # fast-xml-parser's ordered form: {"div": [children], ":@": {attributes}}
+                node.tag, node.children = name, _siblings(value)
+            else:
+                node.children += [from_json(each, name) for each in (value if isinstance(value, list) else [value])]
         elif isinstance(value, dict | list) or name == "children" or _MARKUP.search(str(value)):
-            node.children.append(from_json(value))
+            node.children += _siblings(value) if node.tag or node.attributes else [from_json(value)]
+        elif isinstance(value, str) and " " in value and name != "style" and not key.startswith("@"):
+            unknown.append(value)
+    # Free text must not be lost for standing under a key that we have not met.
+    if any(name in FREE_TEXT for name in node.classes) and not (any(texts) or _has_text(node)):
+        texts = unknown
     is_comment = _plain(str(data.get("type", data.get("nodeName", "")))) == "comment"
     repeats_children = bool({"textContent", "innerText"}.intersection(data)) and _has_text(node)
     if texts and not (is_comment or repeats_children):
-        node.children.insert(0, from_string(texts[0]))
+        node.children.insert(0, from_string(max(texts, key=len)))
     return Node("", [node, data["tail"]]) if isinstance(data.get("tail"), str) else node
+
+
+def _siblings(value: Any) -> list[Node | str]:
+    return [from_json(each) for each in (value if isinstance(value, list) else [value])]
 
 
 def _from_list(items: list[Any]) -> Node:
@@ -119,18 +142,31 @@ def _from_list(items: list[Any]) -> Node:
 def _attributes(data: dict[str, Any]) -> dict[str, str]:
     pairs: list[tuple[Any, Any]] = list(data.items())
     for key, value in data.items():
-        if _plain(key) in _ATTRIBUTE_KEYS and isinstance(value, dict):
-            pairs += value.items()
-        elif _plain(key) in _ATTRIBUTE_KEYS and isinstance(value, list):
-            pairs += [
-                (each.get("name", each.get("key")), each.get("value")) for each in value if isinstance(each, dict)
-            ]
+        if _plain(key) in _ATTRIBUTE_KEYS:
+            pairs += _pairs(value)
     attributes = {}
     for key, value in pairs:
         name = "class" if _plain(str(key)) in _CLASS_KEYS else _plain(str(key))
         if name in ("class", "style", "colspan", "rowspan"):
             attributes[name] = " ".join(map(str, value)) if isinstance(value, list) else str(value)
     return attributes
+
+
+def _pairs(attributes: Any) -> Iterator[tuple[Any, Any]]:
+    if isinstance(attributes, dict):
+        yield from attributes.items()
+    elif isinstance(attributes, str):
+        yield from _ATTRIBUTE.findall(attributes)
+    for each in attributes if isinstance(attributes, list) else ():
+        if isinstance(each, dict):
+            yield each.get("name", each.get("key")), each.get("value")
+        elif isinstance(each, list) and len(each) == 2:
+            yield each[0], each[1]
+
+
+def _local(tag: str) -> str:
+    """A tag without its namespace."""
+    return re.split("[:}]", tag)[-1].lower()
 
 
 def _has_text(node: Node) -> bool:
