@@ -13,7 +13,7 @@ from .clues import Clue, Clues, data_file
 
 SEXES = ("female", "male")
 MAX_AGE = 120
-_PER_YEAR = {"years": 1, "months": 12, "days": 365}
+_PER_YEAR = {"years": 1, "months": 12, "weeks": 52, "days": 365}
 # Notes introduce their patient first.
 _OPENING_WORDS = 40
 _OPENING_BONUS = 2
@@ -70,10 +70,11 @@ class Demographics(VocabularyPipe):
         def weight(clue: Clue) -> int:
             return clue.weight + _OPENING_BONUS * (clue.start < _OPENING_WORDS)
 
+        counted = (clue for clue in clues if clue.weight != 0 or clue.start < _OPENING_WORDS)
         # "Edad: 18 meses" is also "Edad: 18", so the smaller unit goes first.
-        for clue in sorted(clues, key=lambda clue: (-weight(clue), clue.start, -_PER_YEAR[clue.kind])):
+        for clue in sorted(counted, key=lambda clue: (-weight(clue), clue.start, -_PER_YEAR[clue.kind])):
             number = self._number(folded[clue.start : clue.end])
-            if weight(clue) > 0 and number is not None and number // _PER_YEAR[clue.kind] <= MAX_AGE:
+            if number is not None and number // _PER_YEAR[clue.kind] <= MAX_AGE:
                 return number // _PER_YEAR[clue.kind]
         return None
 
