@@ -22,6 +22,47 @@ def test_every_row_is_used_or_counted(train, examples, write_csv):
     }
 
 
+def test_a_text_under_two_labels_is_left_out_both_times(train, examples, write_csv):
+    rows = [*examples[:50], examples[0] | {"note_id": "x", "label": "adjustment"}]
+    assert train(write_csv(rows), "--label-column", "label")["notes"]["left_out"] == {
+        "same text under different labels": 2
+    }
+
+
+def test_near_copies_without_patient_ids_cannot_stand_on_both_sides(train, examples, write_csv):
+    forms = ("{}", "Ingreso del 3/4/2024. {}", "{} Control en quince días.")
+    rows = [
+        {"label": "ab"[number % 2], "text": form.format(row["text"])}
+        for number, row in enumerate(examples[:30])
+        for form in forms
+    ]
+    notes = train(write_csv(rows), "--label-column", "label", "--min-length", 100)["notes"]
+    assert (notes["used"], notes["left_out"]) == (30, {"near copy of another patient's note": 60})
+
+
+def test_a_patient_is_one_however_the_id_is_spelt(train, examples, write_csv):
+    rows = [
+        {"patient_id": form.format(number), "label": label.format(number % 2), "text": row["text"] + end}
+        for number, row in enumerate(examples[:30])
+        for form, label, end in (("{}a", "{}", ""), ("00{}A", "{}.0", " Sigue igual."))
+    ]
+    metrics = train(write_csv(rows), "--label-column", "label", "--min-length", 100)
+    assert metrics["classes"] == ["0", "1"]
+    assert (metrics["notes"]["used"], sum(metrics["notes"][side]["patients"] for side in ("train", "test"))) == (60, 30)
+
+
+def test_a_wrong_label_column_is_not_quoted(train, examples, write_csv):
+    rows = [row | {"motivo": f"Oye voces {number}"} for number, row in enumerate(examples[:12])]
+    message = train(write_csv(rows), "--text-column", "text", "--label-column", "motivo", status=1)
+    assert "rare labels 12" in message and "voces" not in message
+
+
+def test_an_unreadable_row_gives_the_exit_status_of_extract(train, examples, tmp_path):
+    path = tmp_path / "notes.jsonl"
+    path.write_text("\n".join([*map(json.dumps, examples[:50]), "{broken"]), encoding="utf-8")
+    assert "could not be read 1" in train(path, "--label-column", "label", status=3)
+
+
 def test_extracted_diagnoses_are_corrected_through_review(train, run, examples, write_csv, read_csv, tmp_path):
     path = write_csv(examples[:50])
     tasks, gold = tmp_path / "tasks.jsonl", tmp_path / "gold.jsonl"

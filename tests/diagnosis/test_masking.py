@@ -15,6 +15,11 @@ from es_psych_concepts.vocabulary import load_vocabulary
         ("Tos seca.\nDIAGNÓSTICO\nCoqueluche grave.\nSe aísla.", "Tos seca. Se aísla."),
         ("Tos seca. Dx: 1. Coqueluche. Se aísla.", "Tos seca. Se aísla."),
         ("Tos seca.\nDx:\n1. Coqueluche\nPlan: se aísla.", "Tos seca. Plan: se aísla."),
+        ("Llora. Dx:\n1. HTA\n2. Reacción al estrés\n3) Duelo\nVuelve a casa.", "Llora. Vuelve a casa."),
+        ("Llora. Dx: 1. Mareo. 2. Estrés. Vuelve a casa.", "Llora. Vuelve a casa."),
+        ("Llora. JC:\n- Mareo.\n- Estrés laboral.\nTratamiento: reposo", "Llora. Tratamiento: reposo"),
+        ("Tiene un trastorno adaptativo de predominio ansioso y llora.", "Tiene un y llora."),
+        ("Impresiona de ansiedad adaptativa.", "Impresiona de ."),
     ],
 )
 def test_diagnoses_go_and_symptoms_stay(diagnosis, text, expected):

@@ -7,7 +7,7 @@ from ..diagnosis.classifier import DEFAULT_ENCODER, ENCODER, MIN_LENGTH, MODELS
 from ..errors import UserError
 from ..readers import NoteReader, Source
 from ..runs.spec import PipelineSpec
-from ._options import claim_file, input_options, overwrite_option
+from ._options import SOME_FAILED, claim_file, input_options, overwrite_option
 from ._scoring import EXISTING, out_folder_option, seed_option
 
 _warn = partial(click.echo, err=True)
@@ -64,7 +64,7 @@ def train(
 ) -> None:
     """Compare classifiers on the notes of INPUT, with their diagnoses masked, and save the winner.
 
-    `extract --pipeline OUT/model` applies it. The exit status is 1 if a row could not be read.
+    `extract --pipeline OUT/model` applies it. The exit status is 3 if a row could not be read.
     """
     from ..diagnosis.classifier.comparison import compare
     from ..diagnosis.classifier.dataset import FAILED, Selection, describe, read_dataset
@@ -101,4 +101,4 @@ def train(
         click.echo(f"  {title:19}{scored.macro_f1}".replace("–", "-"))
     click.echo(f"Open {out / 'report.html'}")
     if dataset.left_out[FAILED]:
-        raise SystemExit(1)
+        raise SystemExit(SOME_FAILED)

@@ -90,7 +90,7 @@ def _train(learner: Learner, split: Split, seed: int) -> tuple[Result, Any]:
 
 
 def _score(split: Split, predicted: np.ndarray, seed: int) -> Scored:
-    notes = [GoldNote(each.note_id, "", patient_id=each.patient_id or None) for each in split.test]
+    notes = [GoldNote(each.note_id, "", patient_id=each.patient) for each in split.test]
     bootstrap = Bootstrap(notes, RESAMPLES, seed)
     one_hot = np.eye(len(split.classes), dtype=bool)
     true, said = one_hot[split.targets(split.test)], one_hot[predicted]

@@ -1,6 +1,7 @@
 """From a source of notes to labelled examples, with a count of every row that is left out."""
 
-from collections import Counter
+import re
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -18,6 +19,7 @@ from ...readers.names import key
 from ...text.words import fold
 from ...vocabulary import Vocabulary
 from . import MIN_LENGTH
+from .copies import NearCopies
 from .masking import masked
 from .terms import Terms
 
@@ -25,6 +27,9 @@ MAX_ROWS = 200_000
 REST = "rest"
 FAILED = "could not be read"
 _NO_LABEL = frozenset(["", "na", "n/a", "#n/a", "#n/d", "nan", "null", "-", "."])
+_WHOLE_NUMBER = re.compile(r"(\d+)[.,]0")
+# A label of fewer patients may be a name, an id or a piece of a note.
+_MIN_PATIENTS_TO_SHOW = 3
 
 
 class Text(NamedTuple):
@@ -43,6 +48,11 @@ class Example:
     unmasked: Text
     age: int | None
     sex: str | None
+
+    @property
+    def patient(self) -> str:
+        """A note without a patient stands for one. Ids that differ in case or leading zeros may be one person's."""
+        return f"patient {self.patient_id.lower().lstrip('0')}" if self.patient_id else f"note {self.note_id}"
 
 
 @dataclass(frozen=True)
@@ -67,6 +77,10 @@ class Dataset:
     @property
     def classes(self) -> list[str]:
         return sorted({example.label for example in self.examples})
+
+    @property
+    def patients_by_label(self) -> Counter[str]:
+        return Counter(label for label, _ in {(example.label, example.patient) for example in self.examples})
 
 
 def read_dataset(reader: NoteReader, nlp: Language, selection: Selection, warn: Callable[[str], None]) -> Dataset:
@@ -127,10 +141,10 @@ def _cell(note: Note, column: str) -> str:
 
 
 def _keep_classes(dataset: Dataset) -> None:
-    """Labels that differ only in case or accents are one class, under the commonest spelling."""
+    """Each class takes the commonest spelling of its label."""
     spellings = Counter(example.label for example in dataset.examples)
-    names = {fold(label): label for label, _ in reversed(spellings.most_common())}
-    wanted = {fold(name).strip(): name for name in dataset.selection.classes}
+    names = {_class_key(label): label for label, _ in reversed(spellings.most_common())}
+    wanted = {_class_key(name): name for name in dataset.selection.classes}
     if missing := [name for folded, name in wanted.items() if folded not in names]:
         raise UserError(f"No note has the label '{missing[0]}'. {describe(dataset)}")
     if len(wanted) == 1:
@@ -138,16 +152,29 @@ def _keep_classes(dataset: Dataset) -> None:
         names = {folded: name if folded in wanted else rest for folded, name in names.items()}
     elif wanted:
         names = {folded: names[folded] for folded in wanted}
-    kept = [replace(each, label=names[fold(each.label)]) for each in dataset.examples if fold(each.label) in names]
+    classes = {label: names[_class_key(label)] for label in spellings if _class_key(label) in names}
+    kept = [replace(each, label=classes[each.label]) for each in dataset.examples if each.label in classes]
     _keep(dataset, kept, "another label")
+
+
+def _class_key(label: str) -> str:
+    """Case and accents make no other class, nor does the "1.0" that a table may write for 1."""
+    whole = _WHOLE_NUMBER.fullmatch(label)
+    return whole[1] if whole else fold(label).strip()
 
 
 def _drop_copies(dataset: Dataset) -> None:
     """A copy of a training note among the test notes would flatter the result."""
-    firsts: dict[str, Example] = {}
+    by_text = defaultdict(list)
     for example in dataset.examples:
-        firsts.setdefault(" ".join(example.unmasked.plain.split()), example)
-    _keep(dataset, list(firsts.values()), "copy of an earlier note")
+        by_text[" ".join(example.unmasked.plain.split())].append(example)
+    agreeing = [copies for copies in by_text.values() if len({each.label for each in copies}) == 1]
+    _keep(dataset, [each for copies in agreeing for each in copies], "same text under different labels")
+    _keep(dataset, [copies[0] for copies in agreeing], "copy of an earlier note")
+    # Within a class only: notes that are alike under different labels are hard cases, and must stay.
+    seen: dict[str, NearCopies] = defaultdict(NearCopies)
+    new = [each for each in dataset.examples if seen[each.label].add(each.unmasked.terms, each.patient)]
+    _keep(dataset, new, "near copy of another patient's note")
 
 
 def _keep(dataset: Dataset, examples: list[Example], reason: str) -> None:
@@ -157,8 +184,10 @@ def _keep(dataset: Dataset, examples: list[Example], reason: str) -> None:
 
 def describe(dataset: Dataset) -> str:
     """The notes of each class and those left out, for a message. A long label may be free text, and is not shown."""
-    counts = Counter(example.label for example in dataset.examples)
-    classes = [f"{label if len(label) <= 40 else '(a long text)'} {count:,}" for label, count in counts.most_common(15)]
-    more = f" and {len(counts) - len(classes):,} more labels" if len(counts) > len(classes) else ""
+    counts, patients = Counter(example.label for example in dataset.examples), dataset.patients_by_label
+    shown = [label for label, _ in counts.most_common() if patients[label] >= _MIN_PATIENTS_TO_SHOW][:15]
+    classes = [f"{label if len(label) <= 40 else '(a long text)'} {counts[label]:,}" for label in shown]
+    if rare := [count for label, count in counts.items() if label not in shown]:
+        classes.append(f"rare labels {sum(rare):,}")
     left_out = [f"{reason} {count:,}" for reason, count in dataset.left_out.items()]
-    return f"Notes: {', '.join(classes) or 'none'}{more}. Left out: {', '.join(left_out) or 'none'}."
+    return f"Notes: {', '.join(classes) or 'none'}. Left out: {', '.join(left_out) or 'none'}."

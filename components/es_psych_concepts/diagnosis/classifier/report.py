@@ -17,7 +17,7 @@ from .comparison import RESAMPLES, Comparison, Result, Scored
 from .component import DiagnosisClassifier
 from .dataset import Dataset
 from .encoder import EncoderClassifier
-from .splits import FOLDS, patients_of
+from .splits import FOLDS
 from .summary import MIN_TERM_PATIENTS, demographics, telling_terms
 
 FORMAT_VERSION = 1
@@ -73,7 +73,7 @@ def _metrics(comparison: Comparison, dataset: Dataset, encoder: EncoderClassifie
             "reviewed": dataset.reviewed,
             "without_patient": sum(not example.patient_id for example in dataset.examples),
             **{
-                name: {"notes": len(part), "patients": len(set(patients_of(part)))}
+                name: {"notes": len(part), "patients": len({example.patient for example in part})}
                 for name, part in (("train", split.train), ("test", split.test))
             },
         },

@@ -43,28 +43,21 @@ def split_dataset(dataset: Dataset, seed: int) -> Split:
     return Split(classes, train, test, folds)
 
 
-def patients_of(examples: list[Example]) -> list[tuple[str, str]]:
-    """A note without a patient stands for a patient of its own."""
-    return [("patient", each.patient_id) if each.patient_id else ("note", each.note_id) for each in examples]
-
-
 def _require_enough(dataset: Dataset) -> None:
-    patients: dict[str, set[tuple[str, str]]] = {}
-    for example, patient in zip(dataset.examples, patients_of(dataset.examples), strict=True):
-        patients.setdefault(example.label, set()).add(patient)
+    patients = dataset.patients_by_label
     if len(patients) < 2:
         raise UserError(f"Too few notes: a classifier needs two classes or more. {describe(dataset)}")
-    if small := [label for label in patients if len(patients[label]) < MIN_PATIENTS]:
+    if small := [label for label in patients if patients[label] < MIN_PATIENTS]:
         raise UserError(
             f"Too few notes in {len(small):,} of the {len(patients):,} classes: each needs notes of at least "
-            f"{MIN_PATIENTS} patients, and the smallest has {min(map(len, patients.values()))}. {describe(dataset)} "
+            f"{MIN_PATIENTS} patients, and the smallest has {min(patients.values())}. {describe(dataset)} "
             "Add notes, or choose classes with --class."
         )
 
 
 def _folds(examples: list[Example], count: int, seed: int) -> list[Fold]:
     # Before version 1.8, scikit-learn's own `shuffle` loses the stratification. Random group numbers do not.
-    patients = patients_of(examples)
+    patients = [example.patient for example in examples]
     distinct = sorted(set(patients))
     numbers = dict(zip(distinct, np.random.default_rng(seed).permutation(len(distinct)), strict=True))
     labels = [example.label for example in examples]

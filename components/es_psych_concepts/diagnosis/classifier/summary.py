@@ -10,7 +10,7 @@ from sklearn.feature_selection import chi2
 
 from ..demographics import SEXES
 from .dataset import Example
-from .splits import Split, patients_of
+from .splits import Split
 
 # A word of fewer patients may be a name, and the report is for sharing.
 MIN_TERM_PATIENTS = 5
@@ -22,9 +22,9 @@ def telling_terms(split: Split) -> dict[str, list[dict[str, Any]]]:
     vectorizer = CountVectorizer(analyzer=str.split, binary=True)
     present = vectorizer.fit_transform([example.masked.terms for example in split.train])
     terms, targets = vectorizer.get_feature_names_out(), split.targets(split.train)
-    by_patient: dict[tuple[str, str], set[int]] = {}
-    for patient, row in zip(patients_of(split.train), present, strict=True):
-        by_patient.setdefault(patient, set()).update(row.indices.tolist())
+    by_patient: dict[str, set[int]] = {}
+    for example, row in zip(split.train, present, strict=True):
+        by_patient.setdefault(example.patient, set()).update(row.indices.tolist())
     patients = np.bincount([term for used in by_patient.values() for term in used], minlength=len(terms))
     telling = {}
     for target, name in enumerate(split.classes):
@@ -42,7 +42,7 @@ def demographics(examples: list[Example]) -> dict[str, Any]:
     ages = [example.age for example in examples if example.age is not None]
     return {
         "notes": len(examples),
-        "patients": len(set(patients_of(examples))),
+        "patients": len({example.patient for example in examples}),
         **{sex: sexes[sex] for sex in SEXES},
         "sex_unknown": sexes[None],
         "age_mean": mean(ages) if ages else None,
