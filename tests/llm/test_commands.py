@@ -65,14 +65,14 @@ def test_evaluate_can_count_failures_as_negatives(run, server, gold, options, tm
     assert metrics["affirmed"]["recall"] == pytest.approx(recall)
 
 
-def test_compare_measures_each_model_and_task_without_the_cache(run, server, gold, options, tmp_path, monkeypatch):
+def test_compare_measures_each_model_and_task_without_the_cache(
+    run, server, gold, options, tmp_path, monkeypatch, cache_folder
+):
     monkeypatch.setattr("es_psych_concepts.cli.llm.find_spec", lambda name: None)
     server.answer = lambda prompt: FOUND if "mentions" in prompt else "no"
     tasks = ["--llm-task", "joint", "--llm-task", "zero-shot", "--llm-asks", "mentioned"]
-    for _ in range(2):
-        result = run(
-            "llm", "compare", gold, *options, "--llm-model", "other", *tasks, "--price-per-hour", 2, "--overwrite"
-        )
+    result = run("llm", "compare", gold, *options, "--llm-model", "other", *tasks, "--price-per-hour", 2)
+    assert not cache_folder.exists()
     assert (result.exit_code, "Energy is not measured" in result.output) == (0, True)
     joint, zero_shot, *others = rows_of(tmp_path / "out/comparison.csv")
     assert [(row["model"], row["task"]) for row in others] == [("other", "joint"), ("other", "zero-shot")]

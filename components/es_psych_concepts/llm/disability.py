@@ -10,7 +10,9 @@ from spacy.language import Language
 from tqdm import tqdm
 
 from ..errors import UserError
-from ..evaluation.scoring import score
+from ..evaluation.estimates import Bootstrap
+from ..evaluation.notes import score_task
+from ..evaluation.scoring import RESAMPLES
 from ..gold import GoldNote, prediction_of
 from ..output.cats import concepts_of
 from ..pipelines import build, vocabulary_of
@@ -111,7 +113,8 @@ def summary(method: Method, notes: Sequence[Note], labels: dict[str, bool]) -> d
         gold, found = (
             [_as_gold(note, each.get(note.id, False)) for note in judged] for each in (labels, method.verdicts)
         )
-        scores = score(gold, found, load_vocabulary(PIPELINE)).tasks["affirmed"].concepts[CONCEPT]
+        bootstrap = Bootstrap(gold, RESAMPLES, seed=0)
+        scores = score_task(bootstrap, found, load_vocabulary(PIPELINE), "affirmed").concepts[CONCEPT]
         row |= scores.counts | {"precision": scores["precision"].value, "recall": scores["recall"].value}
         row |= dict(zip(("f1", "f1_low", "f1_high"), scores["f1"], strict=True))
     return row
