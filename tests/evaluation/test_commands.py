@@ -99,6 +99,11 @@ def test_a_concept_left_out_of_a_prediction_is_listed_as_missed(run, tmp_path, n
     assert [row["concept"] for row in table(tmp_path / "out/errors.csv")] == ["anxiety"]
 
 
+def test_offsets_that_no_longer_fit_the_text_are_pointed_out(run, tmp_path, notes):
+    write_gold([replace(notes[2], text=f"\r\n{notes[2].text}")], tmp_path / "shifted.jsonl")
+    assert "1 of 1 gold mentions begin or end inside a word" in run("evaluate shifted.jsonl --out out --resamples 0")
+
+
 def test_the_report_says_what_it_does_not_rest_on(run, tmp_path, notes):
     write_gold([replace(notes[0], patient_id="p", judged=("anxiety",)), *notes[1:]], tmp_path / "gold.jsonl")
     run("evaluate gold.jsonl --out out --resamples 20")

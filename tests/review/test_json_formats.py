@@ -101,6 +101,12 @@ def test_other_files_get_a_message(run, record):
     assert "Label Studio's JSON export" in imported(run, [record], status=1)
 
 
+def test_an_empty_export_among_others_is_refused(run, tasks):
+    submit(tasks[0])
+    Path("empty.json").write_text("[]")
+    assert "empty.json holds no tasks" in imported(run, tasks, "empty.json", status=1)
+
+
 def test_nothing_is_overwritten_unasked(run, tasks):
     assert "exists already" in run("export notes.csv --format label-studio --out tasks.json", status=1)
     Path("tasks.json").unlink()

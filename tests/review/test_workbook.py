@@ -82,10 +82,11 @@ def test_an_inserted_row_that_was_sorted_away_from_its_note_is_refused(run, shee
     assert "Fill in its note_id" in run("import tasks.xlsx --out gold.jsonl", status=1)
 
 
-def test_a_copied_row_is_another_mention(run):
+@pytest.mark.parametrize("changes", [{}, {"concept": "Ansiedad", "start": None}])
+def test_a_copied_or_typed_row_is_another_mention(run, changes):
     srsly.write_jsonl("one.jsonl", [{"id": "1", "text": "Tuvo ansiedad. Hoy, ansiedad no."}])
     run("export one.jsonl --format xlsx --out tasks.xlsx")
-    Sheet().rearrange(lambda rows: [*rows[:2], rows[1] | {"negated": "x", "reviewed": "yes"}])
+    Sheet().rearrange(lambda rows: [*rows[:2], rows[1] | changes | {"negated": "x", "reviewed": "yes"}])
     [note] = imported(run)
     assert [(span.start, span.flags) for span in note.spans] == [(5, ()), (20, ("negated",))]
 

@@ -4,7 +4,7 @@ from typing import Any
 import click
 
 from ..errors import UserError
-from ..gold import read_gold
+from ..gold import GoldNote, read_gold
 from ..pipelines import vocabulary_of
 from ..runs.spec import PipelineSpec
 from ._options import SOME_FAILED, pipeline_options
@@ -29,6 +29,7 @@ def command(gold: Path, out: Path, predictions: Path | None, pipeline: PipelineS
     nlp, stored = pipeline.open(), out / "predictions.jsonl"
     vocabulary = vocabulary_of(nlp)
     notes = read_gold(gold, vocabulary)
+    _warn_of_shifted_offsets(notes)
     if stored.resolve() == gold.resolve():
         raise UserError(f"The results would replace {gold}. Give --out another folder.")
     out.mkdir(parents=True, exist_ok=True)
@@ -47,6 +48,17 @@ def command(gold: Path, out: Path, predictions: Path | None, pipeline: PipelineS
     click.echo(f"{len(evaluation.gold)} notes scored, {len(evaluation.failed_ids)} failed. Open {out / 'report.html'}")
     if evaluation.failed_ids:
         raise SystemExit(SOME_FAILED)
+
+
+def _warn_of_shifted_offsets(notes: list[GoldNote]) -> None:
+    """A few mentions rightly lie inside words that were typed together, so this is no error."""
+    cuts = [note.cuts_a_word(span) for note in notes for span in note.spans]
+    if sum(cuts) > len(cuts) / 20:
+        click.echo(
+            f"{sum(cuts):,} of {len(cuts):,} gold mentions begin or end inside a word. "
+            "Offsets must count the code points of the text as it stands, with CRLF as two.",
+            err=True,
+        )
 
 
 def _in_words(pipeline: PipelineSpec) -> str:

@@ -16,6 +16,11 @@ def display_name(concept: Concept) -> str:
     return f"{concept.name}{_SEPARATOR}{concept.id}" if concept.name else concept.id
 
 
+def spellings(label: str) -> set[str]:
+    """Of a display name, both the name and the id; two labels that share one mean the same concept."""
+    return set(map(_key, label.split(_SEPARATOR)))
+
+
 def _key(label: str) -> str:
     return " ".join(fold(label.rpartition(_SEPARATOR)[2]).replace("_", " ").split())
 

@@ -40,6 +40,9 @@ class GoldNote:
     def judges(self, task: str) -> bool:
         return self.has_spans or task in self.labels
 
+    def cuts_a_word(self, span: GoldSpan) -> bool:
+        return any(0 < i < len(self.text) and self.text[i - 1 : i + 1].isalpha() for i in (span.start, span.end))
+
     def concepts(self, vocabulary: Vocabulary, task: str) -> set[str]:
         """The concepts that the note mentions, or affirms, with their ancestors."""
         labels = {span.label for span in self.spans if task == "mentioned" or is_affirmed(span.flags)}

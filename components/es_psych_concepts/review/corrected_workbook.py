@@ -14,6 +14,7 @@ from openpyxl.utils.exceptions import InvalidFileException
 from ..errors import UserError
 from ..gold import GoldNote, GoldSpan
 from ..gold.jsonl import WRONG_SHAPE
+from ..gold.labels import spellings
 from ..text.words import fold
 from ..vocabulary.model import FLAGS
 from .model import Review, is_passages, mention, unlabelled, with_decisions, with_mentions
@@ -93,7 +94,7 @@ def _rows(sheets: dict[str, list[list[str]]], columns: list[str], note_ids: Cont
     for number, cells in enumerate(sheets[title], 1):
         row = _Row(number, {name: cell.strip() for name, cell in zip(header, cells, strict=True) if cell.strip()})
         is_title = number < top and (row("note_id") or not row("concept"))
-        if row("note_id") in note_ids or (number != top and not is_title and any(map(row, columns[1:]))):
+        if row("note_id") in note_ids or (number != top and not is_title and any(row(name) for name in columns[1:])):
             yield row
 
 
@@ -140,7 +141,7 @@ def _corrections(note: GoldNote, rows: list[_Row]) -> Review:
             continue
         if not (fold(row("words")).strip() and row("concept")):
             raise row.error("a mention needs both its words and its concept. To remove one, put an x under 'wrong'.")
-        taken = {span.start for span in spans if span.label == row("concept")}
+        taken = {(span.start, span.end) for span in spans if spellings(span.label) & spellings(row("concept"))}
         spans.append(mention(note, *_locate(row, searched, taken), row("concept"), flags, None))
     return Review(with_mentions(note, spans), "reviewed")
 
@@ -150,7 +151,7 @@ def _plain(text: str) -> str:
     return "".join(fold(char)[:1] or char for char in UNPRINTABLE.sub(" ", text))
 
 
-def _locate(row: _Row, searched: str, taken: set[int]) -> tuple[int, int]:
+def _locate(row: _Row, searched: str, taken: set[tuple[int, int]]) -> tuple[int, int]:
     """Where the row's words are: at its old place, or else next in its stretch, as whole words if they occur so.
 
     A copied row has the place of its original, which is then taken.
@@ -159,13 +160,13 @@ def _locate(row: _Row, searched: str, taken: set[int]) -> tuple[int, int]:
     pattern = re.compile(r"\s+".join("".join(re.escape(char) + _LOOSE_MARKS for char in word) for word in words))
     stretch = int(row("stretch")) if row("stretch").isdecimal() else 0
     near = int(row("start")) if row("start").isdecimal() else stretch
-    if row("start") and near not in taken and (unmoved := pattern.match(searched, near)):
+    if row("start") and (unmoved := pattern.match(searched, near)) and unmoved.span() not in taken:
         return unmoved.span()
 
     def rank(match: re.Match[str]) -> tuple[bool, bool, bool, int]:
         start, end = match.span()
         is_part = searched[start - 1 : start].isalpha() or searched[end : end + 1].isalpha()
-        return is_part, end <= stretch, start in taken, abs(start - near)
+        return is_part, end <= stretch, (start, end) in taken, abs(start - near)
 
     best = min(pattern.finditer(searched), key=rank, default=None)
     if best is None:

@@ -29,7 +29,9 @@ def import_reviews(paths: Iterable[Path], vocabulary: Vocabulary, reviewer: str 
     """A reviewer's last word on a note counts. Where reviewers differ, none is chosen silently."""
     by_note: dict[str, list[tuple[Path, Review]]] = defaultdict(list)
     for path in paths:
-        for review in _read(path):
+        if not (found := list(_read(path))):
+            raise UserError(f"{path} holds no tasks.")
+        for review in found:
             if any(other.note.text != review.note.text for _, other in by_note[review.note.id]):
                 raise UserError(f"Two different notes have the id {review.note.id}. Import their files apart.")
             by_note[review.note.id].append((path, review))
