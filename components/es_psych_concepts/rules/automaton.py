@@ -40,22 +40,24 @@ class _State(dict[Tests, "_State"]):
     def __init__(self, places: tuple[int, ...], states: "_States") -> None:
         self[0] = self  # never read: it keeps the state true
         self._places, self._states = places, states
-        self._next: list[int] = []
+        self._next: tuple[int, ...] = ()
         self.awaited: Tests = reduce(or_, map(states.network.tests_after.__getitem__, places), 0)
         self.finished = self._upcoming()[: bisect_left(self._next, STRIDE)] if self.awaited & 1 else None
 
-    def _upcoming(self) -> list[int]:
+    def _upcoming(self) -> tuple[int, ...]:
         if not self._next:
-            self._next = sorted(set().union(*map(self._states.network.places_after.__getitem__, self._places)))
+            first, *others = map(self._states.network.places_after.__getitem__, self._places)
+            self._next = tuple(sorted(set(first).union(*others))) if others else first
         return self._next
 
     def __missing__(self, passed: Tests) -> "_State":
-        upcoming, taken, left = self._upcoming(), [], passed
+        upcoming, left = self._upcoming(), passed
+        taken: tuple[int, ...] = ()
         while left:
             test = left.bit_length() - 1
             left ^= 1 << test
             taken += upcoming[bisect_left(upcoming, test * STRIDE) : bisect_left(upcoming, (test + 1) * STRIDE)]
-        self[passed] = state = self._states[tuple(taken)]
+        self[passed] = state = self._states[taken]
         return state
 
 
@@ -112,7 +114,7 @@ class Automaton(Generic[T]):
                     matches.append(Match(start + opening, start + closing, value, start, end))
         return sorted(matches, key=itemgetter(3))
 
-    def _run(self, words: list[str], tests: list[Tests]) -> Iterator[tuple[int, int, list[int]]]:
+    def _run(self, words: list[str], tests: list[Tests]) -> Iterator[tuple[int, int, tuple[int, ...]]]:
         """Advance from every word at once, so that the loops over words run in C."""
         if len(self._states) > _MAX_STATES:
             self._states.clear()

@@ -33,7 +33,7 @@ class Network:
         self.places_after: dict[int, tuple[int, ...]] = {}
         self.tests_after: dict[int, Tests] = {}
         self.contexts: dict[int, _Context] = {}
-        self._link(START, tuple(place for each in enumerate(patterns) for place in self._add_pattern(*each)))
+        self._link(START, tuple(sorted(place for each in enumerate(patterns) for place in self._add_pattern(*each))))
 
     def _link(self, place: int, after: tuple[int, ...]) -> None:
         self.places_after[place] = after
@@ -58,7 +58,7 @@ class Network:
                 self._link(place, after)
                 after = (place,)
             elif isinstance(element, Choice):
-                after = tuple({place for option in element.options for place in self._add(option, after)})
+                after = tuple(sorted({place for option in element.options for place in self._add(option, after)}))
         return after
 
     def mentions(self, number: int, words: list[Tests]) -> list[tuple[int, int]]:

@@ -23,11 +23,12 @@ class Speller:
         self._real = {fold(form) for word in listed if word[0] == "!" for form in forms(INFLECTED + word[1:], grammar)}
         terms = [fold(form) for word in listed if word[0] != "!" for form in forms(INFLECTED + word, grammar)]
         self._by_sound = {self._sound(word): word for word in known if len(word) >= _SHORTEST_BY_SOUND}
-        # One slip leaves either the first three letters or the last three, and never the very first, in place.
-        self._near: dict[str, list[tuple[str, str]]] = {}
-        for term in terms:
-            for handle in _handles(sound := self._sound(term)):
-                self._near.setdefault(handle, []).append((sound, term))
+        # Two words are one slip apart only if dropping at most a letter from each makes them the same.
+        self._near: dict[str, tuple[str, ...]] = {}
+        self._terms = {self._sound(term): term for term in reversed(terms)}
+        for sound in self._terms:
+            for shorter in _shortened(sound):
+                self._near[shorter] = (sound, *self._near.get(shorter, ()))
 
     def _sound(self, word: str) -> str:
         return self._letters.sub(lambda letters: self._sounds[letters[0]], word)
@@ -38,15 +39,16 @@ class Speller:
         sound = self._sound(word)
         if sound in self._by_sound or len(word) < _SHORTEST_BY_SLIP:
             return self._by_sound.get(sound)
-        for handle in _handles(sound):
-            for candidate, term in self._near.get(handle, ()):
-                if abs(len(candidate) - len(sound)) < 2 and _one_slip_apart(sound, candidate):
-                    return term
+        for shorter in filter(self._near.__contains__, _shortened(sound)):
+            for candidate in self._near[shorter]:
+                if _one_slip_apart(sound, candidate):
+                    return self._terms[candidate]
         return None
 
 
-def _handles(sound: str) -> tuple[str, str]:
-    return sound[:3], f"{sound[:1]}-{sound[-3:]}"
+def _shortened(sound: str) -> list[str]:
+    """The word, and the word without each letter but the first, in which people seldom slip."""
+    return [sound[:i] + sound[i + 1 :] for i in range(len(sound), 0, -1)]
 
 
 def _one_slip_apart(a: str, b: str) -> bool:
