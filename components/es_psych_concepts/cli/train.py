@@ -24,7 +24,10 @@ _model_option = click.option("--model", metavar="NAME_OR_PATH", help=f"A Hugging
 _epochs_option = click.option("--epochs", type=_POSITIVE, help=f"The most epochs to choose from. {_AS_CONFIG}")
 _samples_option = click.option("--samples-per-epoch", type=_POSITIVE, help=f"For the encoder. {_AS_CONFIG}")
 _cost_option = click.option(
-    "--false-cost", default=5.0, type=click.FloatRange(0, 1000), help="How many found mentions a false one outweighs."
+    "--false-cost",
+    default=5.0,
+    type=click.FloatRange(0, 1000),
+    help="Right mentions that a false one in prose outweighs.",
 )
 
 

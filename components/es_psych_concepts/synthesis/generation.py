@@ -3,7 +3,7 @@
 import json
 import random
 import re
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import cycle, islice
 from typing import Any, NamedTuple
@@ -74,12 +74,11 @@ def generate(
 def _seeded(vocabulary: Vocabulary, concepts: Iterable[str], per_concept: int, seed: int) -> Iterator[_Order]:
     template, language = load_prompt("synthesis", "seeded", vocabulary), language_settings(vocabulary)["language"]
     wordings, draw = Wordings(vocabulary, seed=seed), random.Random(seed)
-    phrases = defaultdict(list)
-    for phrase in vocabulary.phrases:
-        # The shortest wordings are the likeliest to be grammatical.
-        phrases[phrase.concept] += [] if phrase.excludes else wordings.of(phrase)[: 1 + phrase.text.count("|") // 3]
     for concept in map(vocabulary.concepts.__getitem__, concepts):
-        options = phrases[concept.id] or [concept.name or concept.id]
+        phrases = (phrase for phrase in vocabulary.phrases if phrase.concept == concept.id and not phrase.excludes)
+        # The shortest wordings are the likeliest to be grammatical.
+        options = [text for phrase in phrases for text in wordings.of(phrase)[: 1 + phrase.text.count("|") // 3]]
+        options = options or [concept.name or concept.id]
         chosen = islice(cycle(draw.sample(options, len(options))), per_concept)
         for number, (text, flags) in enumerate(zip(chosen, cycle(_STATUSES))):
             prompt = fill(template, text, concept=concept, language=language, status=flags[0] if flags else "affirmed")

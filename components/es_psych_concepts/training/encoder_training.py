@@ -82,7 +82,7 @@ def _freeze(network: Any, tuned_layers: int) -> None:
 
 
 def _start_head(encoder: Encoder, samples: Sequence[Sample]) -> None:
-    """Each row starts at the mean of some of its mentions, so the encoder's sense of paraphrase counts from step one."""
+    """Each row starts at the mean of some of its mentions, to use the encoder's sense of paraphrase from step one."""
     torch = require("torch", EXTRA)
     mentions = defaultdict(list)
     for sample in samples:

@@ -57,7 +57,7 @@ def loading_options() -> dict[str, Any]:
     torch = require("torch", EXTRA)
     if not torch.cuda.is_available():
         return {"dtype": "float32"}
-    require("bitsandbytes", EXTRA)
+    require("bitsandbytes", "gpu")
     dtype = torch.bfloat16 if torch.cuda.is_bf16_supported() else torch.float16
     four_bits = require("transformers", EXTRA).BitsAndBytesConfig(
         load_in_4bit=True, bnb_4bit_quant_type="nf4", bnb_4bit_use_double_quant=True, bnb_4bit_compute_dtype=dtype

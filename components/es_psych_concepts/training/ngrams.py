@@ -1,4 +1,4 @@
-"""A thinc layer that makes a word's vector from its runs of letters, so that a mistyped word lies near the right one."""
+"""A thinc layer that makes a word's vector from its runs of letters, so that a typo lies near the right word."""
 
 from collections.abc import Callable
 from functools import lru_cache
@@ -15,6 +15,8 @@ from ..text.words import MAX_CACHED_WORDS, fold
 
 _SIZES = (3, 4, 5)
 _MAX_LETTERS = 30
+# The layers above add vectors of unit scale to these, which must not drown in them.
+_GAIN = 10
 
 
 def ngram_embed(width: int, rows: int) -> Model[list[Doc], list[Floats2d]]:
@@ -23,7 +25,7 @@ def ngram_embed(width: int, rows: int) -> Model[list[Doc], list[Floats2d]]:
 
 
 def _init(model: Model, X: Any = None, Y: Any = None) -> None:
-    model.set_param("E", uniform_init(model.ops, (model.get_dim("nV"), model.get_dim("nO"))))
+    model.set_param("E", uniform_init(model.ops, (model.get_dim("nV"), model.get_dim("nO"))) / _GAIN)
 
 
 @lru_cache(MAX_CACHED_WORDS)
@@ -39,7 +41,7 @@ def _forward(model: Model, docs: list[Doc], is_train: bool) -> tuple[list[Floats
     table = model.get_param("E")
     hashes = [_hashes(token.text) for doc in docs for token in doc]
     counts = numpy.array([len(each) for each in hashes])
-    weights = numpy.repeat(counts**-0.5, counts).astype("float32")
+    weights = numpy.repeat(_GAIN * counts**-0.5, counts).astype("float32")
     if is_train and (rate := model.attrs["dropout_rate"]):
         weights *= (numpy.random.random(len(weights)) >= rate) / (1 - rate)
     rows = numpy.concatenate(hashes) % len(table)

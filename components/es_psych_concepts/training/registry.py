@@ -14,11 +14,12 @@ from .encoder import Encoder
 from .gate import Gate, Thresholds
 from .guesses import CONFIDENT
 from .ngrams import ngram_embed
-from .spancat import SentenceSpanCategorizer, suggest_spans
+from .spancat import SentenceSpanCategorizer, plain_reducer, suggest_spans
 
 SPANCAT = "spancat"
 
 spacy.registry.architectures.register("es_psych_concepts.NgramEmbed.v1", func=ngram_embed)
+spacy.registry.layers.register("es_psych_concepts.PlainReducer.v1", func=plain_reducer)
 llm_tasks.register(CUED, func=CuedTask)
 llm_models.register(ADAPTER, func=AdapterModel)
 

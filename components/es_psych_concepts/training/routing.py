@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import combinations
+from statistics import median_high
 from typing import NamedTuple
 
 from spacy.tokens import Doc, Span
@@ -13,7 +14,7 @@ from ..vocabulary import Vocabulary
 from .gate import RULES, TRAINED, Candidate, Gate, Thresholds
 
 NEVER = 1.01
-_GRID = [step / 100 for step in range(30, 100)] + [NEVER]
+_GRID = [step / 100 for step in range(25, 100)]
 # A concept gets a setting of its own only on the evidence of so many mistakes.
 MIN_MISTAKES = 3
 
@@ -50,7 +51,7 @@ class Fit:
 class Router:
     """`docs` have the rules' mentions and every model's guesses.
 
-    A mention where there is none costs `false_cost` right ones; the wrong concept on a real mention costs one.
+    A wrong mention costs a right one. In prose, one on words that are no mention at all costs `false_cost`.
     """
 
     def __init__(self, gold: Sequence[GoldNote], docs: Sequence[Doc], gate: Gate, false_cost: float) -> None:
@@ -68,7 +69,8 @@ class Router:
         additions, found = [], []
         for note, doc in self._notes:
             for candidate in self._gate.candidates(doc, models):
-                found.append(addition := _Addition(candidate, self._worth(candidate.span, note)))
+                cost = 1 if candidate.is_in_field else self._false_cost
+                found.append(addition := _Addition(candidate, self._worth(candidate.span, note, cost)))
                 if not _has_kin(_place(candidate.span), map(_place, doc.spans[RULES]), self._gate.vocabulary):
                     additions.append(addition)
         shared = Thresholds(
@@ -90,7 +92,7 @@ class Router:
 
     def _without_rules(self, trained: dict[str, list[_Addition]]) -> dict[str, list[str]]:
         """The concepts whose rules add clearly more wrong mentions than right ones to those of the models."""
-        balance: dict[str, int] = defaultdict(int)
+        balance: dict[str, float] = defaultdict(float)
         covered = {
             (id(span.doc), i, concept)
             for concept, own in trained.items()
@@ -100,14 +102,14 @@ class Router:
         for note, doc in self._notes:
             for span in doc.spans[RULES]:
                 if not any((id(doc), i, span.label_) in covered for i in range(span.start, span.end)):
-                    balance[span.label_] += 1 if self._worth(span, note) > 0 else -1
+                    balance[span.label_] += self._worth(span, note, 1)
         return {concept: [TRAINED] for concept in trained if balance[concept] <= -MIN_MISTAKES}
 
-    def _worth(self, span: Span, note: GoldNote) -> float:
+    def _worth(self, span: Span, note: GoldNote, false_cost: float) -> float:
         place = _place(span)
         if _has_kin(place, note.spans, self._gate.vocabulary):
             return 1
-        return -1 if any(map(place.overlaps, note.spans)) else -self._false_cost
+        return -1 if any(map(place.overlaps, note.spans)) else -false_cost
 
 
 def _place(span: Span) -> GoldSpan:
@@ -131,7 +133,7 @@ def _by_concept(additions: Iterable[_Addition], thresholds: Thresholds) -> dict[
 
 
 def _best_threshold(additions: Sequence[_Addition]) -> float:
-    """Of equals, the highest."""
-    return max(
-        reversed(_GRID), key=lambda score: sum(each.worth for each in additions if each.candidate.score >= score)
-    )
+    """Of equals, the middle one, which leaves room on both sides. Where nothing is gained, nothing passes."""
+    worths = {score: sum(each.worth for each in additions if each.candidate.score >= score) for score in _GRID}
+    most = max(worths.values())
+    return median_high(score for score, worth in worths.items() if worth == most) if most > 0 else NEVER

@@ -4,6 +4,7 @@ import random
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from functools import cache
 from heapq import nsmallest
 from itertools import pairwise
@@ -22,7 +23,7 @@ from ..vocabulary import Phrase
 from .guesses import Guess, Passage, is_word, passages
 
 # How often a sample is varied in each way.
-_PART, _FRAME, _JOIN, _TYPO, _NO_ACCENTS = 0.3, 0.3, 0.15, 0.3, 0.25
+_PART, _FRAME, _JOIN, _TYPO, _NO_ACCENTS, _OPPOSITE = 0.3, 0.3, 0.2, 0.3, 0.25, 0.35
 _MIN_TYPO_LENGTH = 6
 _WORDINGS_PER_CONCEPT = 150
 
@@ -70,6 +71,8 @@ class _Phrases:
     def __init__(self, nlp: Language, known: Iterable[str], seed: int) -> None:
         self._nlp, self._random = nlp, random.Random(seed)
         self._labelled = cache(self._label)
+        opposites = language_settings(vocabulary_of(nlp))["opposites"]
+        self._opposites = {word: normal for words, normal in opposites.items() for word in words.split()}
         wordings = Wordings(vocabulary_of(nlp), known, seed)
         by_concept = defaultdict(list)
         for phrase in vocabulary_of(nlp).phrases:
@@ -83,7 +86,16 @@ class _Phrases:
 
     def draw(self) -> list[Sample]:
         """Concepts take equal turns. A wording that the rules do not read as its phrase gives nothing."""
-        return self._labelled(*self._random.choice(self._random.choice(self._options))) if self._options else []
+        if not self._options:
+            return []
+        text, phrase = self._random.choice(self._random.choice(self._options))
+        words = text.split()
+        faults = [position for position, word in enumerate(words) if word in self._opposites]
+        # "Poor sleep" teaches that "sleep" is a mention, unless "good sleep" is there to show that it is none.
+        if len(faults) == 1 and not phrase.excludes and self._random.random() < _OPPOSITE:
+            words[faults[0]] = self._random.choice(self._opposites[words[faults[0]]])
+            text, phrase = " ".join(filter(None, words)), replace(phrase, excludes=True)
+        return self._labelled(text, phrase)
 
     def _label(self, text: str, phrase: Phrase) -> list[Sample]:
         doc, lineage = self._nlp(text), vocabulary_of(self._nlp).lineage
@@ -95,7 +107,8 @@ class SampleStream:
     """Shuffled sentences, among which `phrase_share` of the samples are the vocabulary's phrases."""
 
     def __init__(self, sentences: Sequence[Sample], nlp: Language, phrase_share: float, seed: int) -> None:
-        self._sentences = sentences
+        # Most of a real note is no mention, and most of a synthetic one is.
+        self._sentences = [*sentences, *(sample for sample in sentences if not sample.labels)]
         self._random = random.Random(seed)
         self._phrases = _Phrases(nlp, (word for sample in sentences for word in sample.words), seed)
         self._phrase_share = phrase_share

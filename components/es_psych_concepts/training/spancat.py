@@ -5,18 +5,17 @@ from typing import Any
 
 import numpy
 from spacy.pipeline import SpanCategorizer
-from spacy.tokens import Doc, Span
+from spacy.tokens import Doc
 from spacy.training import Example
 from spacy.util import minibatch
-from thinc.api import Ops, get_current_ops
+from thinc.api import Model, Ops, concatenate, get_current_ops, reduce_first, reduce_last, reduce_max, reduce_mean
 from thinc.types import Ragged
 
 from .guesses import FLOOR, Guess, Passage, annotate, is_word, overlap_f1, read_scored
 
 _STOPS = frozenset(',;.()"')
 _MIN_LAST_WORD = 3
-# Candidates below this add nothing to a guess.
-_NEGLIGIBLE = 0.01
+_MIN_SHARE = 0.3
 
 
 def suggest_spans(docs: Iterable[Doc], *, max_words: int, ops: Ops | None = None) -> Ragged:
@@ -32,6 +31,11 @@ def suggest_spans(docs: Iterable[Doc], *, max_words: int, ops: Ops | None = None
                 spans += [(i, end) for i in range(max(opened, end - max_words), end) if is_word(words[i])]
         counts.append(len(spans) - before)
     return Ragged(ops.asarray2i(numpy.array(spans, dtype="i").reshape(-1, 2)), ops.asarray1i(counts))
+
+
+def plain_reducer() -> Model:
+    """spaCy's mean_max_reducer without its hidden layer, which would cost more than all the rest of the model."""
+    return concatenate(reduce_first(), reduce_last(), reduce_mean(), reduce_max())
 
 
 class SentenceSpanCategorizer(SpanCategorizer):
@@ -51,14 +55,30 @@ class SentenceSpanCategorizer(SpanCategorizer):
         places, labels = candidates.dataXd.tolist(), self.labels
         owners = numpy.repeat(numpy.arange(len(passages)), candidates.lengths)
         found: list[list[Guess]] = [[] for _ in passages]
-        for row, column in numpy.argwhere(scores[:, : len(labels)] >= _NEGLIGIBLE).tolist():
+        for row, column in numpy.argwhere(scores[:, : len(labels)] >= FLOOR).tolist():
             start, end = places[row]
             found[owners[row]].append(Guess(start, end, labels[column], float(scores[row, column])))
-        return [_pooled(each) for each in found]
+        return [_surest(each) for each in found]
 
-    def _get_aligned_spans(self, eg: Example) -> list[Span]:
-        """Both Docs of an example have the same words, and aligning them would take longer than the update."""
-        return list(eg.reference.spans[self.key])
+    def get_loss(self, examples: Iterable[Example], spans_scores: tuple[Ragged, Any]) -> tuple[float, Any]:
+        """A candidate is as right as the share of words that it has in common with a mention.
+
+        With spaCy's own loss only exact bounds are right, and so few candidates take many times longer to learn from.
+        """
+        candidates, scores = spans_scores
+        targets, columns, first = numpy.zeros_like(scores), self._label_map, 0
+        for example, count in zip(examples, candidates.lengths.tolist(), strict=True):
+            starts, ends = candidates.dataXd[first : first + count].T
+            # Both Docs of an example have the same words.
+            for span in example.reference.spans[self.key]:
+                shared = numpy.minimum(ends, span.end) - numpy.maximum(starts, span.start)
+                share = shared / (numpy.maximum(ends, span.end) - numpy.minimum(starts, span.start))
+                targets[first : first + count, columns[span.label_]] += numpy.where(share >= _MIN_SHARE, share**2, 0)
+            first += count
+        targets /= numpy.maximum(1, targets.sum(axis=1, keepdims=True))
+        targets[:, -1] = 1 - targets.sum(axis=1)
+        gradient = scores - targets
+        return float((gradient**2).sum()), gradient
 
     def score(self, examples: Iterable[Example], **options: Any) -> dict[str, float]:
         pairs = (
@@ -71,14 +91,9 @@ class SentenceSpanCategorizer(SpanCategorizer):
         return {"overlap_f": overlap_f1(pairs)}
 
 
-def _pooled(candidates: list[Guess]) -> list[Guess]:
-    """Doubt about where a mention ends spreads its probability over several candidates. The best one gets it all."""
+def _surest(candidates: list[Guess]) -> list[Guess]:
     kept: list[Guess] = []
     for guess in sorted(candidates, key=lambda guess: -guess.score):
-        for number, best in enumerate(kept):
-            if best.label == guess.label and best.overlaps(guess):
-                kept[number] = best._replace(score=1 - (1 - best.score) * (1 - guess.score))
-                break
-        else:
+        if not any(other.label == guess.label and other.overlaps(guess) for other in kept):
             kept.append(guess)
-    return [guess for guess in kept if guess.score >= FLOOR]
+    return kept
