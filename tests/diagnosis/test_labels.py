@@ -9,7 +9,7 @@ def test_every_row_is_used_or_counted(train, examples, write_csv):
     rows = examples[:50]
     extra = [{"text": "Nota breve."}, {"label": " "}, {"label": "NA"}, {"label": "psicosis"}, {"text": ""}, {}]
     rows += [rows[0] | {"note_id": f"x{number}"} | changes for number, changes in enumerate(extra)]
-    rows[1]["label"] = f" {rows[1]['label'].upper()} "
+    rows[1]["label"] = f" {rows[1]['label'].upper()}. "
     metrics = train(write_csv(rows), "--label-column", "LABEL", "--class", "Anxiety", "--class", "adjustment")
     assert metrics["classes"] == ["adjustment", "anxiety"]
     assert (metrics["notes"]["rows_read"], metrics["notes"]["used"]) == (56, 50)

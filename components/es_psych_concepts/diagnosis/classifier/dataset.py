@@ -1,6 +1,7 @@
 """From a source of notes to labelled examples, with a count of every row that is left out."""
 
 import re
+import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
@@ -158,9 +159,9 @@ def _keep_classes(dataset: Dataset) -> None:
 
 
 def _class_key(label: str) -> str:
-    """Case and accents make no other class, nor does the "1.0" that a table may write for 1."""
-    whole = _WHOLE_NUMBER.fullmatch(label)
-    return whole[1] if whole else fold(label).strip()
+    """Case, accents and a closing full stop make no other class, nor does the "1.0" that a table may write for 1."""
+    plain = fold(unicodedata.normalize("NFKC", label)).strip(" .")
+    return whole[1] if (whole := _WHOLE_NUMBER.fullmatch(plain)) else plain
 
 
 def _drop_copies(dataset: Dataset) -> None:
