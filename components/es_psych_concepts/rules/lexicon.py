@@ -30,7 +30,7 @@ class Lexicon(dict[str, Tests]):
         self._prefixes: dict[str, list[tuple[str, Tests]]] = {}
         self._suffixes: dict[str, list[tuple[str, Tests]]] = {}
         self._expressions: list[tuple[re.Pattern[str], Tests]] = []
-        spelled_out = []
+        spelled_out: list[str] = []
         for key in sorted(by_key):
             kind, word, passed = key[0], fold(key[1:]), by_key[key]
             if kind == PREFIX:

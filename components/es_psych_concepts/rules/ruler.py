@@ -169,4 +169,4 @@ class ConceptRuler(VocabularyPipe, SpanRuler):
                 yield Match(start, end, added_phrase({"label": span.label_, "id": span.id_}), start, end)
 
     def set_annotations(self, doc: Doc, matches: Iterable[Span]) -> None:
-        doc.spans[self.key] = list(matches)
+        doc.spans[str(self.key)] = list(matches)

@@ -31,7 +31,7 @@ class _SentenceEngine:
         evidence: list[dict[str, Evidence]] = [{} for _ in spans]
         for sentence, numbers in grouped.items():
             start, end = sentences[sentence]
-            copy = Doc(doc.vocab, words.texts[start:end], sent_starts=[True] + [False] * (end - start - 1))
+            copy = Doc(doc.vocab, words.texts[start:end], sent_starts=[i == start for i in range(start, end)])
             targets = [
                 Span(copy, words.position(span.start) - start, min(words.position(span.end), end) - start, span.label)
                 for span in (spans[number] for number in numbers)
@@ -70,8 +70,8 @@ def _medspacy_rules(vocabulary: Vocabulary) -> Iterator[dict[str, Any]]:
     cues = [cue for cue in vocabulary.cues if not any(map(cue.metadata.get, unsupported))]
     enders = {_category(cue): _ended_flags(cue) for cue in cues}
     for cue in cues:
-        exported = () if cue.pattern else exporter.token_patterns(notation.parse(cue.literal))
-        for pattern in [tokens for tokens, _ in exported] or [cue.pattern]:
+        exported = [(cue.pattern, None)] if cue.pattern else exporter.token_patterns(notation.parse(cue.literal))
+        for pattern, _ in exported:
             yield {
                 "literal": cue.id,
                 "category": _category(cue),

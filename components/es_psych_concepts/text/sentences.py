@@ -52,8 +52,10 @@ class Sentencizer(VocabularyPipe):
     def _goes_on(self, words: Words, end: int) -> bool:
         """Whether a full stop belongs to an abbreviation or an initial, or a question gets a one-word answer."""
         if words.folded[end] == "?" and (not words.line_breaks_before(end + 1) or _is_lone_answer(words, end + 1)):
-            after = end + 2
-            return after == len(words) or words.folded[after] in ".,;¿" or words.line_breaks_before(after) > 0
+            rest = end + 2
+            return rest == len(words) or words.folded[rest] in ".,;¿" or words.line_breaks_before(rest) > 0
+        if _leads_to_answer(words, end):
+            return True
         if words.folded[end] != "." or end == 0:
             return False
         before, after = words.folded[end - 1], words.texts[end + 1]
@@ -81,12 +83,22 @@ class Sentencizer(VocabularyPipe):
             return False
         if words.folded[max(previous, start - 2)] == ":" and last != ",":  # a field and its one-word answer
             return False
+        if len(last) == 2 and not words.texts[start - 1].islower() and first.istitle():  # "Insomnio - No"
+            return False
         if last in self._joiners or last in ",(/":
             return True
         line = " ".join(words.texts[previous:start])
         if line.isupper() or line.islower():
             return len(line) >= _WRAPPED_LENGTH_IN_ONE_CASE or (first.islower() and fold(first) in self._joiners)
         return first.islower() and (len(line) >= _WRAPPED_LENGTH or words.folded[start] in self._joiners)
+
+
+def _leads_to_answer(words: Words, end: int) -> bool:
+    """Whether a table's bar or a row of dots stands between a field and its answer."""
+    after = end + 1
+    while after < len(words) and words.folded[after] == ".":
+        after += 1
+    return (words.folded[end] == "|" or after - end > 2) and after < len(words) and _is_lone_answer(words, after)
 
 
 def _is_lone_answer(words: Words, start: int) -> bool:
@@ -111,4 +123,4 @@ def add_sentence_starts(doc: Doc, positions: Iterable[int]) -> None:
     tokens = words_of(doc).tokens
     starts = numpy.where(doc.to_array(SENT_START) == 1, 1, -1)
     starts[[0, *(tokens[position] for position in positions if 0 < position < len(tokens))]] = 1
-    doc.from_array([SENT_START], starts.astype("uint64"))
+    doc.from_array([SENT_START], starts.astype("uint64"))  # type: ignore[arg-type]
