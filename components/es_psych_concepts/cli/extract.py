@@ -71,7 +71,7 @@ def command(
         say("\nStopped. The same command goes on from here.")
         raise SystemExit(INTERRUPTED) from None
     click.echo(f"Notes processed: {run['processed']:,}; skipped: {run['skipped']:,}; failed: {run['failed']:,}.")
-    click.echo(f"Wrote to {out}: {', '.join(run['files'])}, run.json")
+    click.echo(f"The tables in {out}: {', '.join(run['files'])}, run.json")
     if listed := run["skipped"] + run["failed"] + run["with_warnings"]:
         say(f"Rows that need a look: {listed:,}. See {out / 'problems'}.{settings.formats[0]}")
     if run["failed"]:

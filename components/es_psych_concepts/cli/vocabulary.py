@@ -89,6 +89,8 @@ def diff(
                 else:
                     yield from changes.rows(old, new)
 
+    for notice in reader.notices:
+        click.echo(notice, err=True)
     write_table(out, CHANGE, rows())
     width = max(map(len, ["concept", *changes.counts]))
     click.echo("  ".join(["concept".ljust(width), *_COUNTS]) if changes.counts else "Nothing changes.")
