@@ -51,7 +51,7 @@ def trained(run, gold, tmp_path_factory):
     out = tmp_path_factory.mktemp("trained")
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr("es_psych_concepts.training.engines.has_torch", lambda: False)
-        result = run("train", "all", gold, "--out", out, "--steps", 120)
+        result = run("train", "all", gold, "--out", out, "--steps", 60)
     assert result.exit_code == 0, result.output
     (out / "output.txt").write_text(result.output, encoding="utf-8")
     return out

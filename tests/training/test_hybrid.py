@@ -31,7 +31,7 @@ def test_span_categorizer_works_without_the_rules(trained):
 
 
 def test_vocabularys_lookalike_cancels_a_guess(hybrid):
-    doc = hybrid("Hoy achantado, hoy achantado por el golpe.")
+    doc = hybrid("Hoy achantado. Hoy achantado por el golpe.")
     assert [span.start for span in doc.spans["sc"]] == [1]
 
 

@@ -69,11 +69,16 @@ def _given(**options: Any) -> dict[str, Any]:
     return {name: value for name, value in options.items() if value is not None}
 
 
+def _schedule(steps: int | None) -> dict[str, Any]:
+    """spaCy keeps only a step that it has evaluated, so a short training must be evaluated more often."""
+    return {"vars.steps": steps, "training.eval_frequency": max(1, steps // 5)} if steps else {}
+
+
 @_training_command("spancat")
 @_steps_option
 def spancat(training: "Training", out: Path, steps: int | None) -> None:
     """Train a span categorizer on GOLD, through `spacy train`."""
-    training.save(training.spancat({"vars.steps": steps} if steps else {}), out)
+    training.save(training.spancat(_schedule(steps)), out)
 
 
 @_training_command("encoder")
@@ -123,7 +128,7 @@ def everything(
         # First, so that a model that cannot be fetched fails at once.
         training.save(training.encoder(_given(**options)), out / "encoder")
         models.append(out / "encoder")
-    training.save(training.spancat({"vars.steps": steps} if steps else {}), models[0])
+    training.save(training.spancat(_schedule(steps)), models[0])
     _join(training, out / "hybrid", models, false_cost)
 
 
