@@ -155,3 +155,9 @@ def test_a_folder_of_all_three_forms():
         ("A-17", "interval_history"),
         ("A-17", "physical_exam"),
     ]
+
+
+def test_a_single_broken_file_gets_its_cause(tmp_path):
+    (tmp_path / "note.json").write_text('{\n"HPI": "a",\n}', encoding="utf-8")
+    with pytest.raises(UserError, match="JSON breaks at line [23]"):
+        list(NoteReader(Source(tmp_path / "note.json")))

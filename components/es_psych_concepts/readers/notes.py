@@ -143,6 +143,8 @@ def _as_table(source: Source) -> Table | None:
     if not table.columns:
         first = next(table.rows(), None)
         detail = f" Its {first.place} cannot be read: {first.fault}." if first and "JSON" in first.fault else ""
+        if suffix == ".json" and (fault := next(NoteFiles(source).rows()).fault):
+            detail = f" Nor is it an Oracle Health note: {fault}."
         raise UserError(
             f"{path} is empty or has no header: nothing in its first {HEADER_WITHIN} rows names columns, such as "
             f"note_id, patient_id, date and text.{detail}"

@@ -41,7 +41,8 @@ def split_fields(data: Any) -> tuple[dict[str, str], Any]:
     """The note's id, patient_id and date, and the rest of it."""
     if not isinstance(data, dict):
         return {}, data
-    fields, rest = {}, {}
+    fields: dict[str, str] = {}
+    rest: dict[str, Any] = {}
     for key, value in data.items():
         name = next((name for name, keys in _FIELDS.items() if _plain(key) in keys), None)
         if name and isinstance(value, str) and name not in fields:

@@ -14,7 +14,7 @@ from ..vocabulary.pipe import VocabularyPipe
 from .amounts import Choice
 from .choice import after_name, before_name, linked
 from .dates import date_after, date_before, first_date
-from .doses import per_administration
+from .doses import per_administration, tablets_of
 from .measures import Measure, measures_of
 from .scanner import Item, Scanner
 from .series import latest
@@ -68,7 +68,7 @@ class _Note:
             items = self._following(next((item.start for item in inside), self._after_synonym(span.label_, end)))
         choice = first_date(linked(items, measure)) if measure.kind == "date" else after_name(items, measure)
         if choice and measure.kind == "dose":
-            choice = per_administration(choice, items, measure)
+            choice = per_administration(choice, [*tablets_of(self._preceding(start)), *items], measure)
         if choice and any(item.role == "doubt" for item in takewhile(lambda item: item.role != "break", items)):
             choice = Choice(choice.first, choice.last, flag="ambiguous")
         if choice and choice.number is not None and not words and measure.kind != "dose":

@@ -40,7 +40,7 @@ def date_before(items: list[Item], name: tuple[int, int]) -> str | None:
 
 def _stated(items: list[Item], index: int) -> str | None:
     """A month on its own is a date in "in May" and "(May)", but not in "may need"."""
-    is_verb = items[index].text.isalpha() and item_at(items, index + 1).role in ("end", "unknown")
+    is_verb = items[index].text.isalpha() and item_at(items, index + 1).role in ("end", "unknown", "origin")
     is_led = item_at(items, index - 1).role in ("lead", "earlier")
     return None if is_verb and not is_led else items[index].iso or None
 

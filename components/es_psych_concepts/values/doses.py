@@ -25,6 +25,12 @@ def per_administration(choice: Choice, items: list[Item], measure: Measure) -> C
     return _of_tablets(choice, choice.number, rest, measure)
 
 
+def tablets_of(before_name: list[Item]) -> list[Item]:
+    """The count in "half a tablet of baclofen 10 mg", if there is one."""
+    count, lead = (item_at(before_name, len(before_name) - back) for back in (2, 1))
+    return [count] if count.unit == "tablet" and lead.role == "lead" else []
+
+
 def _of_tablets(choice: Choice, strength: float, rest: list[Item], measure: Measure) -> Choice:
     """In "10 mg, take 2 tablets" the dose is 20 mg. "20 mg = 2 tablets" and "20 mg (2 tablets)" state it already."""
     for index, count in enumerate(rest):

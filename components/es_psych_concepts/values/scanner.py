@@ -110,7 +110,7 @@ class Scanner:
             number, out_of = (self._counts.get((match[name] or "").lower()) for name in ("count", "denominator"))
             is_count = not out_of and (number or 0) < _LEAST_BARE_NUMBER
             item = item._replace(unit=item.unit or ("count" if is_count else None))
-            return item._replace(role="amount", number=number or 0, denominator=out_of)
+            return item._replace(role="amount", number=float(number or 0), denominator=out_of)
         if not match["number"]:
             return item._replace(role="unit") if unit else item
         return item._replace(

@@ -55,9 +55,11 @@ def _last_in_time(entries: list[Entry]) -> Entry | None:
 def _clauses(items: list[Item], first: Choice, measure: Measure) -> list[list[Item]]:
     """The clause of the first value, and those after it that hold nothing but values and times."""
     clauses: list[list[Item]] = [[]]
+    in_brackets = False
     for item in items:
         is_past_first = item.start >= first.last.end
-        if item.text in (",", ";", "|") or item.role in ("joiner", "arrow"):
+        in_brackets = is_past_first and item.text != ")" and (in_brackets or item.text == "(")
+        if not in_brackets and (item.text in (",", ";", "|") or item.role in ("joiner", "arrow")):
             clauses = [*clauses, [item]] if is_past_first else [[item]]
         elif is_past_first and not is_linked(item, measure):
             # The number in "38, now 2 person assist" belongs to the words after it.
