@@ -25,10 +25,10 @@ class Speller:
         self._by_sound = {self._sound(word): word for word in known if len(word) >= _SHORTEST_BY_SOUND}
         # Two words are one slip apart only if dropping at most a letter from each makes them the same.
         self._near: dict[str, tuple[str, ...]] = {}
-        self._terms = {self._sound(term): term for term in reversed(terms)}
-        for sound in self._terms:
-            for shorter in _shortened(sound):
-                self._near[shorter] = (sound, *self._near.get(shorter, ()))
+        self._terms = {spelling: term for term in reversed(terms) for spelling in (self._sound(term), term)}
+        for spelling in self._terms:
+            for shorter in _shortened(spelling):
+                self._near[shorter] = (spelling, *self._near.get(shorter, ()))
 
     def _sound(self, word: str) -> str:
         return self._letters.sub(lambda letters: self._sounds[letters[0]], word)
@@ -39,16 +39,19 @@ class Speller:
         sound = self._sound(word)
         if sound in self._by_sound or len(word) < _SHORTEST_BY_SLIP:
             return self._by_sound.get(sound)
-        for shorter in filter(self._near.__contains__, _shortened(sound)):
+        return self._term_near(sound) or (self._term_near(word) if word != sound else None)
+
+    def _term_near(self, spelling: str) -> str | None:
+        for shorter in filter(self._near.__contains__, _shortened(spelling)):
             for candidate in self._near[shorter]:
-                if _one_slip_apart(sound, candidate):
+                if _one_slip_apart(spelling, candidate):
                     return self._terms[candidate]
         return None
 
 
-def _shortened(sound: str) -> list[str]:
+def _shortened(word: str) -> list[str]:
     """The word, and the word without each letter but the first, in which people seldom slip."""
-    return [sound[:i] + sound[i + 1 :] for i in range(len(sound), 0, -1)]
+    return [word[:i] + word[i + 1 :] for i in range(len(word), 0, -1)]
 
 
 def _one_slip_apart(a: str, b: str) -> bool:
