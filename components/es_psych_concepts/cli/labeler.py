@@ -9,7 +9,7 @@ from ..gold import read_gold
 from ..pipelines import DEFAULT_PIPELINE, vocabulary_of
 from ..runs.spec import PipelineSpec
 from ._llm import llm_options_except
-from ._options import Command, claim_file, overwrite_option
+from ._options import SOME_FAILED, Command, claim_file, overwrite_option
 from ._scoring import EXISTING, out_folder_option, scoring_options
 
 
@@ -72,6 +72,7 @@ def compare(
     """Compare regex, TF-IDF, a language model if one is named, and routing by category.
 
     Thresholds and routes are chosen on DEV, and measured on TEST. A note has a label if it mentions it at all.
+    The exit status is 3 if failed notes were left out of the scores.
     """
     from ..evaluation.comparison import differences
     from ..evaluation.predictions import predict
@@ -119,3 +120,5 @@ def compare(
         _echo("Gold values read exactly", values["recall"])
         _echo("Reported values that are right", values["precision"])
     click.echo(f"Open {out / 'comparison.html'}")
+    if not scoring["failed_as_negative"] and any(run.failed_ids for runs in results.values() for run in runs.values()):
+        raise SystemExit(SOME_FAILED)
