@@ -25,6 +25,7 @@ def test_prevalence_drift_matches_the_formulas():
     assert prevalence_drift([sad], full, vocabulary) == pytest.approx(expected, abs=1e-4)
 
 
+@pytest.mark.real
 def test_weak_labels_teach_what_the_writer_left_unlabelled(run, sentences, gold, tmp_path):
     partly = tmp_path / "partly.txt"
     text = sentences.read_text(encoding="utf-8")

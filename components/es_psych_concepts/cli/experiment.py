@@ -33,7 +33,7 @@ def _experiment_command(name: str, varied: str, label: str) -> Callable[[Command
         @click.option("--test", type=EXISTING, help="Gold notes to measure on. The shipped ones, if not given.")
         @out_folder_option
         @click.option("--draws", default=3, type=click.IntRange(1, 100), help="Trainings for each setting.")
-        @click.option("--steps", default=600, type=click.IntRange(min=1), help="Updates in each training.")
+        @click.option("--steps", default=400, type=click.IntRange(min=1), help="Updates in each training.")
         @overwrite_option
         @base_options
         @wraps(function)

@@ -67,7 +67,7 @@ class Training:
             folder = Path(name)
             write_gold(self.data.train, folder / "train.jsonl")
             write_gold(self.data.dev, folder / "dev.jsonl")
-            settings = {f"paths.{part}": str(folder / f"{part}.jsonl") for part in ("train", "dev")}
+            settings: dict[str, Any] = {f"paths.{part}": str(folder / f"{part}.jsonl") for part in ("train", "dev")}
             settings |= {"paths.pipeline": self.base.name, "paths.vocabulary": self.base.vocabulary}
             settings["nlp.lang"] = self.base.words().language
             train(CONFIGS / "training" / "spancat.cfg", folder, overrides=settings | overrides)

@@ -35,7 +35,7 @@ def _hashes(text: str) -> numpy.ndarray:
     return numpy.array([crc32(run.encode(errors="replace")) for run in runs])
 
 
-def _forward(model: Model, docs: list[Doc], is_train: bool) -> tuple[list[Floats2d], Callable[..., list[Doc]]]:
+def _forward(model: Model, docs: list[Doc], is_train: bool) -> tuple[list[Any], Callable[..., list[Doc]]]:
     from scipy.sparse import csr_array
 
     table = model.get_param("E")
@@ -47,7 +47,7 @@ def _forward(model: Model, docs: list[Doc], is_train: bool) -> tuple[list[Floats
     rows = numpy.concatenate(hashes) % len(table)
     words = csr_array((weights, rows, numpy.append(0, counts.cumsum())), shape=(len(hashes), len(table)))
 
-    def backprop(gradients: list[Floats2d]) -> list[Doc]:
+    def backprop(gradients: list[Any]) -> list[Doc]:
         model.inc_grad("E", words.T @ numpy.vstack(gradients))
         return []
 

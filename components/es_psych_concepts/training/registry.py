@@ -19,7 +19,7 @@ from .spancat import SentenceSpanCategorizer, plain_reducer, suggest_spans
 SPANCAT = "spancat"
 
 spacy.registry.architectures.register("es_psych_concepts.NgramEmbed.v1", func=ngram_embed)
-spacy.registry.layers.register("es_psych_concepts.PlainReducer.v1", func=plain_reducer)
+spacy.registry.layers("es_psych_concepts.PlainReducer.v1")(plain_reducer)
 llm_tasks.register(CUED, func=CuedTask)
 llm_models.register(ADAPTER, func=AdapterModel)
 

@@ -74,7 +74,7 @@ class _Phrases:
         opposites = language_settings(vocabulary_of(nlp))["opposites"]
         self._opposites = {word: normal for words, normal in opposites.items() for word in words.split()}
         wordings = Wordings(vocabulary_of(nlp), known, seed)
-        by_concept = defaultdict(list)
+        by_concept: dict[str, list[tuple[str, Phrase]]] = defaultdict(list)
         for phrase in vocabulary_of(nlp).phrases:
             by_concept[phrase.concept] += [(text, phrase) for text in wordings.of(phrase)]
         # Short wordings are written more often, and are less often ungrammatical.

@@ -21,7 +21,8 @@ _MIN_SHARE = 0.3
 def suggest_spans(docs: Iterable[Doc], *, max_words: int, ops: Ops | None = None) -> Ragged:
     """Every run of words inside a clause that does not end in a tiny word."""
     ops = ops or get_current_ops()
-    spans, counts = [], []
+    spans: list[tuple[int, int]] = []
+    counts = []
     for doc in docs:
         words, before, opened = [token.text for token in doc], len(spans), 0
         for end, word in enumerate(words, 1):
@@ -30,7 +31,7 @@ def suggest_spans(docs: Iterable[Doc], *, max_words: int, ops: Ops | None = None
             elif len(word) >= _MIN_LAST_WORD or end == len(words):
                 spans += [(i, end) for i in range(max(opened, end - max_words), end) if is_word(words[i])]
         counts.append(len(spans) - before)
-    return Ragged(ops.asarray2i(numpy.array(spans, dtype="i").reshape(-1, 2)), ops.asarray1i(counts))
+    return Ragged(ops.xp.array(spans, dtype="i").reshape(-1, 2), ops.asarray1i(counts))
 
 
 def plain_reducer() -> Model:
@@ -60,7 +61,7 @@ class SentenceSpanCategorizer(SpanCategorizer):
             found[owners[row]].append(Guess(start, end, labels[column], float(scores[row, column])))
         return [_surest(each) for each in found]
 
-    def get_loss(self, examples: Iterable[Example], spans_scores: tuple[Ragged, Any]) -> tuple[float, Any]:
+    def get_loss(self, examples: Iterable[Example], spans_scores: tuple[Any, Any]) -> tuple[float, Any]:
         """A candidate is as right as the share of words that it has in common with a mention.
 
         With spaCy's own loss only exact bounds are right, and so few candidates take many times longer to learn from.
