@@ -39,7 +39,7 @@ def _read_folder(folder: Path) -> Vocabulary:
     shared = ASSETS / "languages" / str(language)
     if not shared.is_dir():
         known = ", ".join(sorted(path.name for path in shared.parent.iterdir()))
-        raise UserError(f"{folder / 'vocabulary.json'}: \"language\" must be one of {known}.")
+        raise UserError(f'{folder / "vocabulary.json"}: "language" must be one of {known}.')
     concepts = {concept.id: concept for concept in _read_rows(folder / "concepts.tsv", Concept)}
     lists: dict[str, str] = {}
     phrases = [
