@@ -1,7 +1,7 @@
 """Write phrases as token patterns for the stock EntityRuler and spaCy's Matcher.
 
 A token pattern cannot choose between runs of words, so such a phrase becomes several. To keep them few, an optional
-run becomes "any of its words, up to its length", which matches a little more than the phrase does.
+run becomes "any of its words, in any order", which matches a little more than the phrase does.
 """
 
 import re
@@ -34,6 +34,8 @@ from .notation import (
 from .stock_import import NO_MENTION
 
 Token = dict[str, Any]
+# spaCy's Matcher takes time exponential in the n of {0,n}, so longer runs are written with *.
+_MOST_COUNTED = 3
 _ACCENTED = {"a": "[aá]", "e": "[eé]", "i": "[ií]", "o": "[oó]", "u": "[uúü]", "n": "[nñ]"}
 
 
@@ -56,8 +58,7 @@ def export_phrases(vocabulary: Vocabulary) -> Iterator[dict[str, Any]]:
         if phrase.excludes:
             entry |= {"label": NO_MENTION, "excludes": phrase.concept}
         entry |= {anchor: True for anchor in ("opens_clause", "closes_clause") if getattr(pattern, anchor)}
-        for tokens, mention in exporter.token_patterns(pattern):
-            yield entry | {"pattern": tokens} | ({"mention": mention} if mention else {})
+        yield from (entry | variant for variant in exporter.variants(pattern))
 
 
 class Exporter:
@@ -65,19 +66,25 @@ class Exporter:
         self._grammar = vocabulary.grammar
         self._token = cache(self._make_token)
 
-    def token_patterns(self, pattern: Pattern) -> Iterator[tuple[list[Token], list[int] | None]]:
-        """Each pattern, with the range of its tokens that is the mention if the rest is context."""
+    def variants(self, pattern: Pattern) -> Iterator[dict[str, Any]]:
+        """Each token `pattern`, with the range of its tokens that is the `mention`, and the limit of each `*`."""
         for before, core, after in product(*map(_runs, pattern.parts)):
-            tokens = [self._token(slot) for slot in (*before, *core, *after)]
-            yield tokens, [len(before), len(before) + len(core)] if before or after else None
+            slots = (*before, *core, *after)
+            variant: dict[str, Any] = {"pattern": list(map(self._token, slots))}
+            if before or after:
+                variant["mention"] = [len(before), len(before) + len(core)]
+            if limits := [slot.optional_up_to for slot in slots if slot.optional_up_to > _MOST_COUNTED]:
+                variant["at_most"] = limits
+            yield variant
 
     def _make_token(self, slot: _Slot) -> Token:
-        operator = {"OP": "?" if slot.optional_up_to == 1 else f"{{0,{slot.optional_up_to}}}"}
-        return self._test(slot.keys) | (operator if slot.optional_up_to else {})
+        most = slot.optional_up_to
+        operator = "*" if most > _MOST_COUNTED else "?" if most == 1 else f"{{0,{most}}}"
+        return self._test(slot.keys) | ({"OP": operator} if most else {})
 
     def _test(self, keys: frozenset[str]) -> Token:
         if ANY in keys:
-            return {}
+            return {"TEXT": {"REGEX": r"^[^.!?\r\n]"}}
         spelled = {form for key in keys if key[0] in (INFLECTED, EXACT, VERB) for form in forms(key, self._grammar)}
         words = sorted(spelled.union(map(fold, spelled)))
         others = [self._expression(key) for key in sorted(keys) if key[0] not in (INFLECTED, EXACT, VERB)]

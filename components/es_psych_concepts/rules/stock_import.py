@@ -14,7 +14,7 @@ from .notation import ANY, CASED, EXACT, MARK, REGEX, Element, Pattern, Sequence
 # The label of an exported look-alike. In the stock ruler it wins by being the longer match.
 NO_MENTION = "NO_MENTION"
 _COUNT = re.compile(r"\{(?:(?P<least>\d*),)?(?P<most>\d+)\}")
-_MOST_REPEATS = 30
+_MOST_REPEATS = 100
 _KINDS = {"LOWER": EXACT, "TEXT": CASED, "ORTH": CASED}
 
 
@@ -51,7 +51,10 @@ def compile_entry(entry: Mapping[str, Any]) -> Pattern | None:
         return Pattern(quoted(entry["pattern"]))
     first, end = entry.get("mention", (None, None))
     elements: list[Element] = []
+    limits = list(entry.get("at_most", ()))
     for number, token in enumerate(entry["pattern"]):
+        if limits and token.get("OP") == "*":
+            token = token | {"OP": f"{{0,{limits.pop(0)}}}"}
         compiled = _token({key.upper(): value for key, value in token.items()})
         if compiled is None:
             return None

@@ -70,15 +70,14 @@ def _medspacy_rules(vocabulary: Vocabulary) -> Iterator[dict[str, Any]]:
     cues = [cue for cue in vocabulary.cues if not any(map(cue.metadata.get, unsupported))]
     enders = {_category(cue): _ended_flags(cue) for cue in cues}
     for cue in cues:
-        exported = [(cue.pattern, None)] if cue.pattern else exporter.token_patterns(notation.parse(cue.literal))
-        for pattern, _ in exported:
+        for variant in [{"pattern": cue.pattern}] if cue.pattern else exporter.variants(notation.parse(cue.literal)):
             yield {
                 "literal": cue.id,
                 "category": _category(cue),
                 # medspaCy's TERMINATE ends every flag. A pseudo-cue named in `terminated_by` ends only some.
                 "direction": "PSEUDO" if _ended_flags(cue) else cue.direction,
                 "terminated_by": {name for name, flags in enders.items() if SETS_FLAG.get(cue.category) in flags},
-                "pattern": pattern,
+                "pattern": variant["pattern"],
                 "max_scope": cue.max_scope,
                 "max_targets": cue.max_targets,
                 "allowed_types": set(cue.allowed_types) if cue.allowed_types else None,

@@ -24,7 +24,7 @@ class Evidence(NamedTuple):
     end: int | None = None
 
 
-def _key(span: Span) -> tuple[str, str, int, int]:
+def _key(span: Span) -> Any:
     # The shape of spaCy's own keys, which Span.as_doc and Doc.from_docs know how to shift.
     return "._.", f"status:{span.label_}", span.start_char, span.end_char
 
