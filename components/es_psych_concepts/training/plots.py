@@ -15,7 +15,7 @@ _TITLES = {
     "spearman": "Prevalence: Spearman's ρ",
     "jensen_shannon": "Prevalence: Jensen-Shannon",
     "hellinger": "Prevalence: Hellinger",
-    "absent": "Concepts absent from the draw",
+    "absent": "Concepts absent",
 }
 _COLUMNS = 4
 
