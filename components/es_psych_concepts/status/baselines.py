@@ -15,6 +15,7 @@ from ..vocabulary import Cue, Vocabulary
 from ..vocabulary.model import CLEARS_FLAG, FLAGS, SETS_FLAG
 from .flags import Evidence, register_extensions
 
+_CONDITIONS = ("story", "sections", "follows", "after_mention", "weak", "opens_sentence")
 # A flag, the rule that set it, and the cue's tokens in the copied sentence if the engine tells them.
 _Finding = tuple[str, str, tuple[int, int] | None]
 
@@ -66,8 +67,7 @@ class MedspacyConText(_SentenceEngine):
 
 def _medspacy_rules(vocabulary: Vocabulary) -> Iterator[dict[str, Any]]:
     notation, exporter = Notation(vocabulary), Exporter(vocabulary)
-    unsupported = ("story", "sections", "follows", "after_mention")
-    cues = [cue for cue in vocabulary.cues if not any(map(cue.metadata.get, unsupported))]
+    cues = [cue for cue in vocabulary.cues if _suits_medspacy(cue, notation)]
     enders = {_category(cue): _ended_flags(cue) for cue in cues}
     for cue in cues:
         for variant in [{"pattern": cue.pattern}] if cue.pattern else exporter.variants(notation.parse(cue.literal)):
@@ -83,6 +83,17 @@ def _medspacy_rules(vocabulary: Vocabulary) -> Iterator[dict[str, Any]]:
                 "allowed_types": set(cue.allowed_types) if cue.allowed_types else None,
                 "excluded_types": set(cue.excluded_types) if cue.excluded_types else None,
             }
+
+
+def _suits_medspacy(cue: Cue, notation: Notation) -> bool:
+    """A cue would do harm without a condition that medspaCy cannot state. It also takes context for part of the cue."""
+    if any(map(cue.metadata.get, _CONDITIONS)) or cue.metadata.get("ends") == []:
+        return False
+    if cue.pattern:
+        return True
+    pattern = notation.parse(cue.literal)
+    before, _, after = pattern.parts
+    return not (pattern.closes_clause or _ended_flags(cue) and (before or after))
 
 
 def _ended_flags(cue: Cue) -> list[str]:
