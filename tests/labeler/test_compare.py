@@ -59,6 +59,6 @@ def test_a_real_model_takes_part(tmp_path):
     model = ["--llm-model", "hf:google/flan-t5-small", "--llm-prompt", "short", "--llm-cache", "off"]
     limits = ["--llm-context-length", "1024", "--llm-max-tokens", "32"]
     result = compare(tmp_path, notes[:5], notes[5:15], *model, *limits)
-    assert result.exit_code == 0, result.output
+    assert result.exit_code == 3, result.output  # so small a model fails some notes
     row = rows_of(tmp_path)["LLM"]
     assert int(row["notes"]) > 0 and int(row["notes"]) + int(row["failed"]) == 10

@@ -47,11 +47,8 @@ def gold(run, sentences):
 
 @pytest.fixture(scope="session")
 def trained(run, gold, tmp_path_factory):
-    """The folder of `train all`, as it is without the hf extra, with what the command said in `output.txt`."""
+    """The folder of `train all`."""
     out = tmp_path_factory.mktemp("trained")
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("es_psych_concepts.training.engines.has_torch", lambda: False)
-        result = run("train", "all", gold, "--out", out, "--steps", 60)
+    result = run("train", "all", gold, "--out", out, "--steps", 60)
     assert result.exit_code == 0, result.output
-    (out / "output.txt").write_text(result.output, encoding="utf-8")
     return out

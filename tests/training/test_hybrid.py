@@ -47,10 +47,6 @@ def test_batches_and_saved_docs_agree_with_single_notes(hybrid):
     assert found(restored[2]) == [("desvelos", "insomnia", "family")]
 
 
-def test_says_when_it_trains_without_the_encoder(trained):
-    assert "no encoder" in (trained / "output.txt").read_text(encoding="utf-8")
-
-
 def test_will_not_fit_on_notes_that_a_model_may_have_learned(run, trained, sentences, tmp_path):
     result = run("train", "hybrid", sentences, "--from", trained / "spancat", "--out", tmp_path / "hybrid")
     assert result.exit_code == 1 and "learned from other notes" in result.output

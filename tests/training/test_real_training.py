@@ -16,7 +16,8 @@ pytestmark = pytest.mark.real
 
 
 def test_encoder_finds_a_paraphrase_and_joins_the_hybrid(run, gold, tmp_path):
-    result = run("train", "all", gold, "--out", tmp_path, "--steps", 20, "--epochs", 1, "--samples-per-epoch", 1000)
+    brief = "--steps", 20, "--epochs", 1, "--samples-per-epoch", 1000
+    result = run("train", "all", gold, "--out", tmp_path, "--encoder", *brief)
     assert result.exit_code == 0 and "spancat + encoder" in result.output
     nlp = spacy.load(tmp_path / "encoder")
     encoder = nlp.get_pipe("encoder")

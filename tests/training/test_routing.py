@@ -39,6 +39,11 @@ def test_fields_and_prose_get_their_own_thresholds(fit):
     assert (result.right, result.wrong) == (2, 0)
 
 
+def test_a_short_line_of_a_long_note_is_judged_as_prose(fit):
+    result = fit([("[Desvelos](insomnia)", "insomnia", 0.5), ("Apellidos." + PROSE, "insomnia", 0.3)] * 2)
+    assert result.thresholds.in_fields <= 0.5 and result.thresholds.in_prose > 1
+
+
 def test_costly_false_mentions_raise_the_threshold(fit):
     cases = [("[Desvelos](insomnia)" + PROSE, "insomnia", score) for score in (0.9, 0.5, 0.5)]
     cases.append(("Tos" + PROSE, "insomnia", 0.6))

@@ -113,18 +113,14 @@ def hybrid(training: "Training", out: Path, models: Sequence[Path], false_cost: 
 @_model_option
 @_epochs_option
 @_samples_option
-@click.option("--encoder/--no-encoder", "with_encoder", default=None, help="By default, if the hf extra is installed.")
+@click.option("--encoder", "with_encoder", is_flag=True, help="Also try the encoder: slow, and needs the hf extra.")
 @_cost_option
 def everything(
-    training: "Training", out: Path, steps: int | None, with_encoder: bool | None, false_cost: float, **options: Any
+    training: "Training", out: Path, steps: int | None, with_encoder: bool, false_cost: float, **options: Any
 ) -> None:
     """Train the models that run on a CPU, and save their best combination with the rules as OUT/hybrid."""
-    from ..training.engines import has_torch
-
     models = [out / "spancat"]
-    if with_encoder is None and not has_torch():
-        click.echo('The hybrid will have no encoder, and find fewer paraphrases. For one, run: pip install ".[hf]"')
-    elif with_encoder is not False:
+    if with_encoder:
         # First, so that a model that cannot be fetched fails at once.
         training.save(training.encoder(_given(**options)), out / "encoder")
         models.append(out / "encoder")

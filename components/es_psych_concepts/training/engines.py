@@ -3,7 +3,6 @@
 import shutil
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from importlib.util import find_spec
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -30,10 +29,6 @@ from .routing import Fit, Router
 MERGE = "merge"
 MODELS = (SPANCAT, ENCODER)
 _OTHER_ENGINES = (RULES, "labeler", "llm")
-
-
-def has_torch() -> bool:
-    return all(map(find_spec, ("torch", "transformers")))
 
 
 def claim_folder(out: Path, overwrite: bool, *inputs: Path) -> None:

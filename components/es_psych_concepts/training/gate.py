@@ -17,7 +17,8 @@ from .guesses import passages, read_scored, write_scored
 
 TRAINED = "trained"
 RULES = "rules"
-# A sentence of up to so many words and marks counts as a field: an item of a form or a list.
+# A note of up to so many words and marks is a field, such as a reason for the visit. It nearly always names a symptom,
+# which the short lines of a long note, with its headings and names, do not.
 MAX_FIELD_LENGTH = 7
 
 
@@ -25,6 +26,7 @@ class Candidate(NamedTuple):
     span: Span
     score: float
     is_in_field: bool
+    is_in_short_sentence: bool
 
 
 class Thresholds(NamedTuple):
@@ -77,7 +79,7 @@ class Gate(VocabularyPipe):
                 match.start < end and start < match.end and match.value.concept in lineage(label)
                 for match in self._exclusions.find(words.texts, first, last)
             ):
-                yield Candidate(span, score, last - first <= MAX_FIELD_LENGTH)
+                yield Candidate(span, score, len(words) <= MAX_FIELD_LENGTH, last - first <= MAX_FIELD_LENGTH)
 
 
 def _averaged(doc: Doc, models: Sequence[str]) -> list[tuple[Span, float]]:

@@ -66,15 +66,17 @@ class Router:
         return sorted(fits, key=lambda fit: -fit.worth)
 
     def _fit(self, models: tuple[str, ...]) -> Fit:
-        additions, found = [], []
+        additions, found, as_fields = [], [], []
         for note, doc in self._notes:
             for candidate in self._gate.candidates(doc, models):
                 cost = 1 if candidate.is_in_field else self._false_cost
                 found.append(addition := _Addition(candidate, self._worth(candidate.span, note, cost)))
                 if not _has_kin(_place(candidate.span), map(_place, doc.spans[RULES]), self._gate.vocabulary):
                     additions.append(addition)
+                    if candidate.is_in_short_sentence:  # few development notes are fields, so these stand in for them
+                        as_fields.append(_Addition(candidate, self._worth(candidate.span, note, 1)))
         shared = Thresholds(
-            _best_threshold([each for each in additions if each.candidate.is_in_field]),
+            _best_threshold(as_fields),
             _best_threshold([each for each in additions if not each.candidate.is_in_field]),
             {},
         )

@@ -47,7 +47,7 @@ def suggest(gate: Gate, docs: Iterable[tuple[str, Doc]], min_score: float) -> li
     for note_id, doc in docs:
         ruled = {i for span in doc.spans[RULES] for i in range(span.start, span.end)}
         seen = set()
-        for span, score, _ in gate.candidates(doc, gate.models):
+        for span, score, *_ in gate.candidates(doc, gate.models):
             # The notation cannot quote a quotation mark.
             is_writable = len(span) <= MAX_WORDS and '"' not in span.text
             if score >= min_score and is_writable and ruled.isdisjoint(range(span.start, span.end)):
