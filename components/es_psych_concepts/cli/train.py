@@ -25,7 +25,7 @@ _epochs_option = click.option("--epochs", type=_POSITIVE, help=f"The most epochs
 _samples_option = click.option("--samples-per-epoch", type=_POSITIVE, help=f"For the encoder. {_AS_CONFIG}")
 _cost_option = click.option(
     "--false-cost",
-    default=5.0,
+    default=20.0,
     type=click.FloatRange(0, 1000),
     help="Right mentions that a false one in prose outweighs.",
 )

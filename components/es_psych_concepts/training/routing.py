@@ -17,6 +17,8 @@ NEVER = 1.01
 _GRID = [step / 100 for step in range(25, 100)]
 # A concept gets a setting of its own only on the evidence of so many mistakes.
 MIN_MISTAKES = 3
+# Few development notes are fields, so short sentences stand in for them. Far more of those are about no concept.
+_STAND_IN_COST = 0.5
 
 
 class _Addition(NamedTuple):
@@ -73,8 +75,8 @@ class Router:
                 found.append(addition := _Addition(candidate, self._worth(candidate.span, note, cost)))
                 if not _has_kin(_place(candidate.span), map(_place, doc.spans[RULES]), self._gate.vocabulary):
                     additions.append(addition)
-                    if candidate.is_in_short_sentence:  # few development notes are fields, so these stand in for them
-                        as_fields.append(_Addition(candidate, self._worth(candidate.span, note, 1)))
+                    if candidate.is_in_short_sentence:
+                        as_fields.append(_Addition(candidate, self._worth(candidate.span, note, _STAND_IN_COST)))
         shared = Thresholds(
             _best_threshold(as_fields),
             _best_threshold([each for each in additions if not each.candidate.is_in_field]),
