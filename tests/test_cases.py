@@ -4,8 +4,9 @@ from pathlib import Path
 
 import pytest
 
-from es_psych_concepts.gold import GoldSpan, read_markup, to_markup
-from es_psych_concepts.status.flags import flags_of
+from es_psych_concepts.core.mention import Mention
+from es_psych_concepts.core.spans import flags_of
+from es_psych_concepts.gold import read_markup, to_markup
 
 TESTS = Path(__file__).parent
 STAGES = ("rules", "status")
@@ -20,7 +21,7 @@ def agree(found, expected):
 def test_case(nlp, case):
     doc = nlp(case.text.replace("\\n", "\r\n"))
     lineage = nlp.get_pipe("rules").vocabulary.lineage
-    found = [GoldSpan(s.start_char, s.end_char, s.label_, tuple(flags_of(s))) for s in doc.spans["sc"]]
+    found = [Mention(s.start_char, s.end_char, s.label_, tuple(flags_of(s))) for s in doc.spans["sc"]]
     missed = [e for e in case.spans if not any(f.label == e.label and agree(f, e) for f in found)]
     # An ancestor of an expected concept, with its status, adds nothing and is no error.
     extra = [f for f in found if not any(f.label in lineage(e.label) and f.flags == e.flags for e in case.spans)]

@@ -9,11 +9,11 @@ from hypothesis import strategies as st
 from spacy.tokens import Doc, DocBin
 
 import es_psych_concepts
-from es_psych_concepts.errors import UserError
+from es_psych_concepts.core.errors import UserError
+from es_psych_concepts.core.paths import CORPUS
 from es_psych_concepts.evaluation.predictions import predict
 from es_psych_concepts.evaluation.scoring import score
 from es_psych_concepts.gold import read_markup
-from es_psych_concepts.paths import CORPUS
 from es_psych_concepts.pipelines import pipeline_names, vocabulary_of
 
 NOTE = "Niega alucinaciones. Madre con depresión. No duerme."

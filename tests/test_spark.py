@@ -6,8 +6,8 @@ import pytest
 from click.testing import CliRunner
 
 from es_psych_concepts.cli import main
-from es_psych_concepts.errors import UserError
-from es_psych_concepts.paths import ASSETS
+from es_psych_concepts.core.errors import UserError
+from es_psych_concepts.core.paths import ASSETS
 from es_psych_concepts.spark import Criteria, extract
 
 pytestmark = pytest.mark.real

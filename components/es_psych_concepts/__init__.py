@@ -1,14 +1,19 @@
 """Psychiatric concepts and their status in Spanish clinical notes."""
 
-from importlib import import_module
+from typing import TYPE_CHECKING, Any
 
 from .about import __version__
-from .pipelines import build, load
+
+if TYPE_CHECKING:
+    from .pipelines import build, load
 
 __all__ = ["__version__", "build", "load"]
 
-# These register with spaCy, which imports them whenever it starts, so heavy libraries stay out of them.
-for _module in ("factories", "text.tokenizer"):
-    import_module(f"{__name__}.{_module}")
-for _stage in ("diagnosis", "evaluation", "labeler", "llm", "training", "values"):
-    import_module(f"{__name__}.{_stage}.registry")
+
+def __getattr__(name: str) -> Any:
+    """spaCy takes a second to import, which `psych-concepts --version` has no need to wait for."""
+    if name not in __all__:
+        raise AttributeError(name)
+    from . import pipelines
+
+    return getattr(pipelines, name)

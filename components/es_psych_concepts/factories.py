@@ -1,18 +1,40 @@
-"""Registers the components that every pipeline has."""
+"""Registers all that a config can name.
+
+spaCy imports this whenever it makes a pipeline, so heavy libraries stay out of what it imports.
+"""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
+import spacy
 from spacy.language import Language
+from spacy.tokenizer import Tokenizer
+from thinc.api import Model
 
-from .output.cats import ConceptCats
-from .output.merge import Merger
-from .rules.ruler import ConceptRuler
-from .status.component import Status
-from .text.sections import Sectioner
-from .text.sentences import Sentencizer
+from .evaluation.scorer import score_examples
+from .matching.tokenizer import make_tokenizer
+from .pipes.cats import ConceptCats
+from .pipes.diagnosis.classifier.component import DiagnosisClassifier
+from .pipes.diagnosis.codes import CodeMatcher
+from .pipes.diagnosis.demographics import Demographics
+from .pipes.diagnosis.stated import StatedDiagnosis
+from .pipes.labeler.component import Labeler
+from .pipes.layout.sections import Sectioner
+from .pipes.layout.sentences import Sentencizer
+from .pipes.merge import Merger
+from .pipes.rules.component import ConceptRuler
+from .pipes.status.component import Status
+from .pipes.trained.encoder import Encoder
+from .pipes.trained.gate import Gate, Thresholds
+from .pipes.trained.guesses import CONFIDENT
+from .pipes.trained.ngrams import ngram_embed
+from .pipes.trained.spancat import SPANCAT, SentenceSpanCategorizer, plain_reducer, suggest_spans
+from .pipes.values.component import Values
+from .workflows.llm import registry  # noqa: F401 (it registers the language models and their tasks)
 
 _VOCABULARY = {"vocabulary": "psychiatry"}
+_DIAGNOSIS = {"vocabulary": "diagnosis"}
 
 
 @Language.factory("psych_sentences", default_config=_VOCABULARY, assigns=["token.is_sent_start", "doc.sents"])
@@ -47,3 +69,102 @@ def make_status(nlp: Language, name: str, vocabulary: str, engine: str) -> Statu
 @Language.factory("psych_cats", default_config={**_VOCABULARY, "scorer": None}, assigns=["doc.cats"])
 def make_cats(nlp: Language, name: str, vocabulary: str, scorer: Callable[..., dict[str, Any]] | None) -> ConceptCats:
     return ConceptCats(name, vocabulary, scorer)
+
+
+@Language.factory(
+    "psych_labeler",
+    default_config={"vocabulary": "psychiatry", "spans_key": "labeler", "regex": True, "tfidf": "fallback"},
+    assigns=["doc.spans"],
+)
+def make_labeler(nlp: Language, name: str, vocabulary: str, spans_key: str, regex: bool, tfidf: str) -> Labeler:
+    return Labeler(name, vocabulary, spans_key, regex, tfidf)
+
+
+@Language.factory(
+    "psych_values", default_config={"vocabulary": "als", "day_first": None}, assigns=["span._.value", "span._.unit"]
+)
+def make_values(nlp: Language, name: str, vocabulary: str, day_first: bool | None) -> Values:
+    return Values(name, vocabulary, day_first)
+
+
+@Language.factory("psych_codes", default_config=_DIAGNOSIS, assigns=["doc.spans"])
+def make_code_matcher(nlp: Language, name: str, vocabulary: str) -> CodeMatcher:
+    return CodeMatcher(name, vocabulary)
+
+
+@Language.factory("psych_demographics", default_config=_DIAGNOSIS, assigns=["doc._.age", "doc._.sex"])
+def make_demographics(nlp: Language, name: str, vocabulary: str) -> Demographics:
+    return Demographics(name, vocabulary)
+
+
+@Language.factory("psych_diagnosis", default_config=_DIAGNOSIS, assigns=["doc.spans", "doc._.diagnosis"])
+def make_stated_diagnosis(nlp: Language, name: str, vocabulary: str) -> StatedDiagnosis:
+    return StatedDiagnosis(name, vocabulary)
+
+
+@Language.factory("psych_diagnosis_classifier", default_config=_DIAGNOSIS, assigns=["doc.cats"])
+def make_classifier(nlp: Language, name: str, vocabulary: str) -> DiagnosisClassifier:
+    return DiagnosisClassifier(name, vocabulary)
+
+
+@Language.factory("psych_spancat", assigns=["doc.spans"], default_score_weights={"overlap_f": 1.0})
+def make_spancat(nlp: Language, name: str, model: Model, suggester: Callable[..., Any]) -> SentenceSpanCategorizer:
+    return SentenceSpanCategorizer(nlp.vocab, model, suggester, name, spans_key=SPANCAT, add_negative_label=True)
+
+
+@Language.factory("psych_encoder", assigns=["doc.spans"])
+def make_encoder(nlp: Language, name: str) -> Encoder:
+    return Encoder()
+
+
+@Language.factory(
+    "psych_trained",
+    default_config={"vocabulary": "psychiatry", "in_fields": CONFIDENT, "in_prose": CONFIDENT, "raised": {}},
+    assigns=["doc.spans"],
+)
+def make_gate(
+    nlp: Language,
+    name: str,
+    vocabulary: str,
+    models: list[str],
+    in_fields: float,
+    in_prose: float,
+    raised: dict[str, float],
+) -> Gate:
+    return Gate(name, vocabulary, models, Thresholds(in_fields, in_prose, raised))
+
+
+@spacy.registry.misc("es_psych_concepts.ClauseSuggester.v1")
+def make_suggester(max_words: int) -> Callable[..., Any]:
+    return partial(suggest_spans, max_words=max_words)
+
+
+@spacy.registry.misc("es_psych_concepts.Concepts.v1")
+def list_concepts(pipeline: str, vocabulary: str | None) -> list[str]:
+    from .workflows.spec import PipelineSpec
+
+    return list(PipelineSpec(pipeline, vocabulary).words().concepts)
+
+
+@spacy.registry.readers("es_psych_concepts.Gold.v1")
+def make_corpus(
+    path: str, pipeline: str, vocabulary: str | None, phrase_share: float | None = None, seed: int = 0
+) -> Callable[..., Any]:
+    from .workflows.spec import PipelineSpec
+    from .workflows.training.corpus import GoldCorpus
+
+    return GoldCorpus(path, PipelineSpec(pipeline, vocabulary), SPANCAT, phrase_share, seed)
+
+
+@spacy.registry.tokenizers("es_psych_concepts.Tokenizer.v1")
+def tokenizer_maker() -> Callable[[Language], Tokenizer]:
+    return make_tokenizer
+
+
+@spacy.registry.scorers("es_psych_concepts.Scorer.v1")
+def make_scorer() -> Callable[..., dict[str, Any]]:
+    return score_examples
+
+
+spacy.registry.architectures.register("es_psych_concepts.NgramEmbed.v1", func=ngram_embed)
+spacy.registry.layers("es_psych_concepts.PlainReducer.v1")(plain_reducer)

@@ -8,10 +8,10 @@ import spacy
 from spacy.language import Language
 from spacy.util import dict_to_dot, load_config, load_meta, load_model_from_config
 
-from .errors import UserError
-from .paths import CONFIGS, META
+from .core.errors import UserError
+from .core.paths import CONFIGS, META
+from .pipes.base import vocabulary_pipes
 from .vocabulary import Vocabulary
-from .vocabulary.pipe import vocabulary_pipes
 
 DEFAULT_PIPELINE = "psychiatry"
 MAX_NOTE_LENGTH = 2_000_000

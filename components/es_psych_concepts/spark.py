@@ -8,22 +8,21 @@ from itertools import groupby, islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from .errors import UserError
-from .extras import require
+from .core.errors import UserError
+from .core.extras import require
+from .io.readers import Source
+from .io.readers.columns import Columns, find_columns
+from .io.readers.dates import ORDERS, settle_order
+from .io.readers.grid import Row, as_text
+from .io.readers.rows import RowReader
+from .io.writers import Schema, arrow_batches
 from .pipelines import DEFAULT_PIPELINE
-from .readers import Source
-from .readers.columns import Columns, find_columns
-from .readers.dates import ORDERS, settle_order
-from .readers.grid import Row, as_text
-from .readers.rows import RowReader
-from .runs.extractor import Extractor
-from .runs.spec import PipelineSpec
-from .tables import Schema
-from .tables.layout import PROBLEM, mention_rows, problem_rows
-from .tables.patients import PATIENT, Criteria, Patient, mark_copies, wide_row
-from .tables.results import Result
-from .tables.writers import arrow_batches
 from .vocabulary import Vocabulary
+from .workflows.extract.extractor import Extractor
+from .workflows.extract.layout import PROBLEM, mention_rows, problem_rows
+from .workflows.extract.patients import PATIENT, Criteria, Patient, mark_copies, wide_row
+from .workflows.extract.results import Result
+from .workflows.spec import PipelineSpec
 
 _SAMPLE_ROWS = 200
 _BATCH = 64

@@ -5,9 +5,9 @@ from pathlib import Path
 
 import pytest
 
+from es_psych_concepts.core.paths import CORPUS
+from es_psych_concepts.core.spans import flags_of
 from es_psych_concepts.gold import read_gold, read_markup
-from es_psych_concepts.paths import CORPUS
-from es_psych_concepts.status.flags import flags_of
 from es_psych_concepts.vocabulary import load_vocabulary
 
 

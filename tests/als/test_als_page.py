@@ -7,7 +7,7 @@ from pathlib import Path
 from click.testing import CliRunner
 
 from es_psych_concepts.cli import main
-from es_psych_concepts.paths import ASSETS
+from es_psych_concepts.core.paths import ASSETS
 
 PAGE = (Path(__file__).parents[2] / "docs" / "als.md").read_text(encoding="utf-8")
 

@@ -6,7 +6,7 @@ from click.testing import CliRunner
 
 import es_psych_concepts
 from es_psych_concepts.cli import main
-from es_psych_concepts.paths import CORPUS
+from es_psych_concepts.core.paths import CORPUS
 
 
 @pytest.fixture(scope="session")

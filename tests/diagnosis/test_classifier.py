@@ -6,14 +6,14 @@ import numpy as np
 import pytest
 import spacy
 
-from es_psych_concepts.diagnosis.classifier import DEFAULT_ENCODER, MODELS
-from es_psych_concepts.diagnosis.classifier.comparison import compare
-from es_psych_concepts.diagnosis.classifier.dataset import Dataset, Example, Selection, Text
-from es_psych_concepts.diagnosis.classifier.encoder import EncoderClassifier
-from es_psych_concepts.diagnosis.classifier.learners import learners
-from es_psych_concepts.diagnosis.classifier.splits import split_dataset
-from es_psych_concepts.diagnosis.classifier.stored import open_scorer, store
-from es_psych_concepts.errors import UserError
+from es_psych_concepts.core.errors import UserError
+from es_psych_concepts.pipes.diagnosis.classifier import DEFAULT_ENCODER, MODELS
+from es_psych_concepts.pipes.diagnosis.classifier.encoder import EncoderClassifier
+from es_psych_concepts.pipes.diagnosis.classifier.stored import open_scorer, store
+from es_psych_concepts.studies.diagnosis.comparison import compare
+from es_psych_concepts.studies.diagnosis.dataset import Dataset, Example, Selection, Text
+from es_psych_concepts.studies.diagnosis.learners import learners
+from es_psych_concepts.studies.diagnosis.splits import split_dataset
 
 
 @pytest.fixture(scope="module")

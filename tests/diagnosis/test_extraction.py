@@ -6,9 +6,9 @@ import spacy
 from spacy.tokens import DocBin
 
 import es_psych_concepts
-from es_psych_concepts.errors import UserError
+from es_psych_concepts.core.errors import UserError
+from es_psych_concepts.core.paths import ASSETS
 from es_psych_concepts.gold import parse_markup
-from es_psych_concepts.paths import ASSETS
 
 
 def cases(name):

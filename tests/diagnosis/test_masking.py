@@ -1,7 +1,7 @@
 import pytest
 
-from es_psych_concepts.diagnosis.classifier.masking import masked
-from es_psych_concepts.diagnosis.classifier.terms import Terms
+from es_psych_concepts.pipes.diagnosis.classifier.masking import masked
+from es_psych_concepts.pipes.diagnosis.classifier.terms import Terms
 from es_psych_concepts.vocabulary import load_vocabulary
 
 

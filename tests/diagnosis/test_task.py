@@ -1,9 +1,9 @@
 import pytest
 
 import es_psych_concepts
-from es_psych_concepts.llm.model import Completion
-from es_psych_concepts.llm.server import ServerModel
-from es_psych_concepts.llm.settings import LlmSettings
+from es_psych_concepts.pipes.llm.requests import Completion
+from es_psych_concepts.pipes.llm.server import ServerModel
+from es_psych_concepts.workflows.llm.settings import LlmSettings
 
 NOTE = "Mujer de 30 años. Madre con TOC. Ansiedad reactiva. Lupus. Dx: esquizofrenia."
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from es_psych_concepts.errors import UserError
+from es_psych_concepts.core.errors import UserError
 from es_psych_concepts.evaluation import comparison
 from es_psych_concepts.evaluation.agreement import agree
 from es_psych_concepts.evaluation.scoring import score

@@ -2,7 +2,7 @@ import pytest
 from click.testing import CliRunner
 
 from es_psych_concepts.cli import main
-from es_psych_concepts.explain import explain
+from es_psych_concepts.workflows.explain import explain
 
 
 @pytest.mark.parametrize(

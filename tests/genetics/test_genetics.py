@@ -7,7 +7,7 @@ import pytest
 from click.testing import CliRunner
 
 from es_psych_concepts.cli import main
-from es_psych_concepts.genetics.enrichment import enrichment
+from es_psych_concepts.studies.genetics.enrichment import enrichment
 
 NOTES = """\
 id,patient_id,text

@@ -5,8 +5,9 @@ import pytest
 import spacy
 from spacy.tokens import DocBin
 
-from es_psych_concepts.errors import UserError
-from es_psych_concepts.gold import GoldNote, GoldSpan, gold_of, parse_markup, read_gold, to_doc, write_gold
+from es_psych_concepts.core.errors import UserError
+from es_psych_concepts.core.mention import Mention
+from es_psych_concepts.gold import GoldNote, gold_of, parse_markup, read_gold, to_doc, write_gold
 from es_psych_concepts.vocabulary import load_vocabulary
 
 VOCABULARY = load_vocabulary(Path(__file__).parent / "small_vocabulary")
@@ -15,7 +16,7 @@ NOTES = [
     GoldNote(
         "007",
         TEXT,
-        (GoldSpan(11, 19, "insomnia", ("negated",)), GoldSpan(26, 34, "anxiety", value=3.0)),
+        (Mention(11, 19, "insomnia", ("negated",)), Mention(26, 34, "anxiety", value=3.0)),
         patient_id="p1",
         meta={"date": "2024-01-02"},
         weight=2.5,
@@ -53,7 +54,7 @@ def test_edits_to_a_reference_doc_are_read():
     doc = to_doc(NOTES[0], spacy.blank("es"), VOCABULARY)
     doc.spans["sc"][0]._.is_negated = False
     doc.spans["sc"] = [doc.spans["sc"][0]]
-    assert gold_of(doc).spans == (GoldSpan(11, 19, "insomnia"),)
+    assert gold_of(doc).spans == (Mention(11, 19, "insomnia"),)
 
 
 def test_a_docbin_that_lost_its_flags_does_not_affirm_a_denial(tmp_path):
@@ -113,7 +114,7 @@ def test_bad_files_get_a_message_without_note_text(tmp_path, content, message):
 def test_marked_up_notes(tmp_path, line_end):
     lines = ["=== a patient=p1", "Niega [insomnio](insomnia negated).", "=== b"]
     (tmp_path / "notes.txt").write_bytes(line_end.join(lines).encode())
-    first = GoldNote("a", "Niega insomnio.", (GoldSpan(6, 14, "insomnia", ("negated",)),), "p1")
+    first = GoldNote("a", "Niega insomnio.", (Mention(6, 14, "insomnia", ("negated",)),), "p1")
     assert read_gold(tmp_path) == [first, GoldNote("b", "")]
 
 

@@ -4,17 +4,18 @@ import pytest
 from click.testing import CliRunner
 
 from es_psych_concepts.cli import main
-from es_psych_concepts.errors import UserError
-from es_psych_concepts.gold import GoldNote, GoldSpan, read_gold
+from es_psych_concepts.core.errors import UserError
+from es_psych_concepts.core.mention import Mention
+from es_psych_concepts.core.paths import CORPUS
+from es_psych_concepts.gold import GoldNote, read_gold
 from es_psych_concepts.gold.split import split_gold
-from es_psych_concepts.paths import CORPUS
 from es_psych_concepts.vocabulary import load_vocabulary
 
 VOCABULARY = load_vocabulary("psychiatry")
 
 
 def notes_with(*patients_and_labels):
-    return [GoldNote(str(n), "x", (GoldSpan(0, 1, label),), p) for n, (p, label) in enumerate(patients_and_labels)]
+    return [GoldNote(str(n), "x", (Mention(0, 1, label),), p) for n, (p, label) in enumerate(patients_and_labels)]
 
 
 def test_the_corpus_is_split_by_patient_with_each_concepts_shares(tmp_path):

@@ -5,9 +5,9 @@ import pytest
 from click.testing import CliRunner
 
 from es_psych_concepts.cli import main
+from es_psych_concepts.core.paths import CORPUS
 from es_psych_concepts.gold import GoldNote, parse_markup, read_gold, write_gold
-from es_psych_concepts.labeler.methods import choose_routes, routed
-from es_psych_concepts.paths import CORPUS
+from es_psych_concepts.studies.als.methods import choose_routes, routed
 from es_psych_concepts.vocabulary import load_vocabulary
 
 

@@ -1,7 +1,7 @@
 import pytest
 
-from es_psych_concepts.errors import UserError
-from es_psych_concepts.labeler import expressions
+from es_psych_concepts.core.errors import UserError
+from es_psych_concepts.pipes.labeler import expressions
 
 
 def found(nlp, text):

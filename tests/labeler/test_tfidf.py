@@ -7,11 +7,11 @@ from click.testing import CliRunner
 from sklearn.feature_extraction.text import TfidfVectorizer
 
 from es_psych_concepts.cli import main
-from es_psych_concepts.errors import UserError
+from es_psych_concepts.core.errors import UserError
 from es_psych_concepts.gold import GoldNote, parse_markup, write_gold
-from es_psych_concepts.labeler.fitting import cross_validate
-from es_psych_concepts.labeler.similarity import Similarity, Wordings
+from es_psych_concepts.pipes.labeler.similarity import Similarity, Wordings
 from es_psych_concepts.vocabulary import load_vocabulary
+from es_psych_concepts.workflows.training.labeler import cross_validate
 
 MARKED = [
     "Zebedee has [sweats at night](night_sweats).",

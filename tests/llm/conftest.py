@@ -8,8 +8,8 @@ from click.testing import CliRunner
 
 from es_psych_concepts import build
 from es_psych_concepts.cli import main
-from es_psych_concepts.llm import chat
-from es_psych_concepts.llm.settings import LlmSettings
+from es_psych_concepts.pipes.llm import chat
+from es_psych_concepts.workflows.llm.settings import LlmSettings
 
 CONCEPTS = """\
 id\tdomain\tparent\tname\tdefinition

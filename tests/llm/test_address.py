@@ -4,8 +4,8 @@ import pytest
 import spacy
 
 from es_psych_concepts import build
-from es_psych_concepts.errors import UserError
-from es_psych_concepts.llm.address import api_url
+from es_psych_concepts.core.errors import UserError
+from es_psych_concepts.pipes.llm.address import api_url
 
 pytestmark = pytest.mark.usefixtures("no_network")
 

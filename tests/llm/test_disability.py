@@ -4,7 +4,7 @@ import openpyxl
 import pytest
 
 from es_psych_concepts import build
-from es_psych_concepts.llm.settings import LlmSettings
+from es_psych_concepts.workflows.llm.settings import LlmSettings
 
 CONCEPT = "intellectual_disability"
 NOTES = """\

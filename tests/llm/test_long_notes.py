@@ -2,8 +2,8 @@ import json
 
 import pytest
 
-from es_psych_concepts.errors import UserError
-from es_psych_concepts.llm.server import ServerModel
+from es_psych_concepts.core.errors import UserError
+from es_psych_concepts.pipes.llm.server import ServerModel
 
 FILLER = [f"Control número {number} sin novedad." for number in range(400)]
 

@@ -12,10 +12,10 @@ import pytest
 from tenacity import retry, stop_after_delay, wait_fixed
 
 from es_psych_concepts import build
-from es_psych_concepts.llm.huggingface import HuggingFaceModel
-from es_psych_concepts.llm.model import CUT_OFF, TOO_LONG, Request
-from es_psych_concepts.llm.server import ServerModel
-from es_psych_concepts.llm.settings import LlmSettings
+from es_psych_concepts.pipes.llm.huggingface import HuggingFaceModel
+from es_psych_concepts.pipes.llm.requests import CUT_OFF, TOO_LONG, Request
+from es_psych_concepts.pipes.llm.server import ServerModel
+from es_psych_concepts.workflows.llm.settings import LlmSettings
 
 pytestmark = pytest.mark.real
 

@@ -7,10 +7,10 @@ from types import SimpleNamespace
 import pytest
 import spacy
 
-from es_psych_concepts.errors import UserError
-from es_psych_concepts.llm import chat
-from es_psych_concepts.llm.model import Request
-from es_psych_concepts.llm.server import ServerModel
+from es_psych_concepts.core.errors import UserError
+from es_psych_concepts.pipes.llm import chat
+from es_psych_concepts.pipes.llm.requests import Request
+from es_psych_concepts.pipes.llm.server import ServerModel
 
 NOTE = "Refiere insomnio desde Zipaquirá."
 FOUND = '{"mentions":[{"concept":"insomnia","quote":"insomnio desde Zipaquirá","status":["affirmed"]}]}'
@@ -107,7 +107,7 @@ def test_a_server_that_keeps_failing_is_reported_once_and_not_retried_until_it_a
 
 def test_a_server_that_hangs_is_left_alone_for_a_while(server, monkeypatch):
     now = [1.0]
-    monkeypatch.setattr("es_psych_concepts.llm.outage.time", SimpleNamespace(monotonic=lambda: now[0]))
+    monkeypatch.setattr("es_psych_concepts.pipes.llm.outage.time", SimpleNamespace(monotonic=lambda: now[0]))
     server.answer = server.hang
     model = ServerModel("fake", server.url, timeout=0.2)
     answers = model.ask(map(str, range(100)))

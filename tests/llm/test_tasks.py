@@ -5,12 +5,12 @@ import spacy
 from spacy.tokens import DocBin
 
 from es_psych_concepts import build
-from es_psych_concepts.errors import UserError
+from es_psych_concepts.core.errors import UserError
 from es_psych_concepts.gold import GoldNote, parse_markup, prediction_of, to_markup
-from es_psych_concepts.llm.settings import LlmSettings
-from es_psych_concepts.llm.tasks.joint import JointTask
-from es_psych_concepts.llm.tasks.yes_no import FewShotTask
+from es_psych_concepts.pipes.llm.tasks.joint import JointTask
 from es_psych_concepts.vocabulary import load_vocabulary
+from es_psych_concepts.workflows.llm.few_shot import FewShotTask
+from es_psych_concepts.workflows.llm.settings import LlmSettings
 
 
 def mentions(*each):
@@ -98,7 +98,8 @@ def test_broken_json_is_repaired_and_counted_also_from_the_cache(llm, server):
 def test_a_training_pair_is_what_the_task_sends_and_reads(llm, server):
     example = "Niega [insomnio](insomnia negated). Está [triste](depressed_mood)."
     nlp = llm(prompt="short")
-    prompt, answer = nlp.get_pipe("llm").task.training_pair(note := GoldNote("1", *parse_markup(example)))
+    note = GoldNote("1", *parse_markup(example))
+    prompt, answer = nlp.get_pipe("llm").task.training_pair(note.text, note.spans)
     server.says(answer)
     assert (marked(nlp(note.text)), server.prompts) == (example, [prompt])
 

@@ -5,10 +5,10 @@ from click.testing import CliRunner
 from lxml import html
 
 from es_psych_concepts.cli import main
-from es_psych_concepts.pages import Mark, segments
-from es_psych_concepts.pages.view import view_page
-from es_psych_concepts.paths import ASSETS
-from es_psych_concepts.readers import Note
+from es_psych_concepts.core.paths import ASSETS
+from es_psych_concepts.io.pages import Mark, segments
+from es_psych_concepts.io.readers import Note
+from es_psych_concepts.workflows.view import view_page
 
 HOSTILE = '</div><script>document.title = "run"</script><img src=x> {{ 1 + 1 }} 😀 Niega insomnio.'
 

@@ -2,8 +2,8 @@ from datetime import date
 
 import pytest
 
-from es_psych_concepts.errors import UserError
-from es_psych_concepts.readers.dates import readings, settle_order
+from es_psych_concepts.core.errors import UserError
+from es_psych_concepts.io.readers.dates import readings, settle_order
 
 SPELLINGS = """2023-01-16 | 2023/1/16 | 2023-01-16T23:30:00-05:00 | 2023-01-16 08:00:00.000 | 20230116 | 202301161030
     | 16/01/2023 | 16-1-2023 | 16.01.2023 | 16/01/23 | 16/01/2023 3:05 p. m. | 16/01/2023 10.30 | 16012023 | 1/16/2023

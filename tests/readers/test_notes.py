@@ -8,8 +8,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from es_psych_concepts.errors import UserError
-from es_psych_concepts.readers import NoteReader, Source, read_notes, read_table, to_doc
+from es_psych_concepts.core.errors import UserError
+from es_psych_concepts.io.readers import NoteReader, Source, read_notes, read_table, to_doc
 
 HEADER = ["note_id", "patient_id", "date", "text"]
 ROWS = [

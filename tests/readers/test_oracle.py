@@ -2,10 +2,10 @@ import json
 
 import pytest
 
-from es_psych_concepts.errors import UserError
-from es_psych_concepts.paths import ASSETS
-from es_psych_concepts.readers import NoteReader, Source
-from es_psych_concepts.readers.oracle import parse_oracle
+from es_psych_concepts.core.errors import UserError
+from es_psych_concepts.core.paths import ASSETS
+from es_psych_concepts.io.readers import NoteReader, Source
+from es_psych_concepts.io.readers.oracle import parse_oracle
 
 HPI = "history_of_present_illness"
 TEXT = "FVC ≥ 50%, B12 1000 µg"

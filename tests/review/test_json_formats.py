@@ -6,7 +6,7 @@ import pytest
 import srsly
 
 from es_psych_concepts.gold import read_gold
-from es_psych_concepts.output.merge import Merger
+from es_psych_concepts.pipes.merge import Merger
 
 
 @pytest.fixture

@@ -4,10 +4,10 @@ import openpyxl
 import pytest
 import srsly
 
-from es_psych_concepts.errors import UserError
+from es_psych_concepts.core.errors import UserError
 from es_psych_concepts.evaluation.scoring import score
 from es_psych_concepts.gold import GoldNote, read_gold
-from es_psych_concepts.review.passages import passages_of
+from es_psych_concepts.workflows.review.passages import passages_of
 
 
 def test_only_the_passages_go_out_and_decisions_come_back(run, vocabulary):

@@ -8,7 +8,7 @@ import srsly
 from es_psych_concepts.evaluation.estimates import Bootstrap, Detection
 from es_psych_concepts.evaluation.scoring import score
 from es_psych_concepts.gold import GoldNote, read_gold
-from es_psych_concepts.review.sampling import NO_HIT, draw_stratified
+from es_psych_concepts.workflows.review.sampling import NO_HIT, draw_stratified
 
 
 def test_rare_concepts_and_notes_with_no_hit_are_both_sampled():

@@ -3,9 +3,9 @@ from pathlib import Path
 from es_psych_concepts.evaluation.mistakes import mistakes
 from es_psych_concepts.evaluation.predictions import predict
 from es_psych_concepts.gold import read_gold
+from es_psych_concepts.io.readers import read_table
+from es_psych_concepts.io.spreadsheets.reading import read_spreadsheet
 from es_psych_concepts.pipelines import open_pipeline, use_vocabulary
-from es_psych_concepts.readers import read_table
-from es_psych_concepts.vocabulary.spreadsheet import read_spreadsheet
 
 GOLD = """\
 Tiene [depresión](depressed_mood). Tuvo una depresión respiratoria.

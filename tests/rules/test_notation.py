@@ -5,10 +5,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from es_psych_concepts.errors import UserError
-from es_psych_concepts.rules.automaton import Automaton
-from es_psych_concepts.rules.notation import Notation
-from es_psych_concepts.text.tokenizer import TOKEN
+from es_psych_concepts.core.errors import UserError
+from es_psych_concepts.matching.automaton import Automaton
+from es_psych_concepts.matching.notation import Notation
+from es_psych_concepts.matching.tokenizer import TOKEN
 from es_psych_concepts.vocabulary import load_vocabulary
 
 LISTS = {"mood": "triste | de mal humor", "loop": "a @loop"}

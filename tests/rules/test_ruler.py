@@ -4,7 +4,7 @@ import pytest
 import spacy
 import srsly
 
-from es_psych_concepts.errors import UserError
+from es_psych_concepts.core.errors import UserError
 from es_psych_concepts.pipelines import use_vocabulary, vocabulary_of
 
 NOTES = [

@@ -2,10 +2,10 @@ import pytest
 import spacy
 from spacy.tokens import Doc
 
-from es_psych_concepts.errors import UserError
+from es_psych_concepts.core.errors import UserError
+from es_psych_concepts.core.paths import CORPUS
+from es_psych_concepts.core.spans import flags_of
 from es_psych_concepts.gold import read_markup
-from es_psych_concepts.paths import CORPUS
-from es_psych_concepts.status.flags import flags_of
 
 NOT_IN_NOUNS = {"no", "sin", "se", "con", "dejó"}
 TEMPLATES = {

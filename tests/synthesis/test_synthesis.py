@@ -6,17 +6,18 @@ import pytest
 from click.testing import CliRunner
 
 from es_psych_concepts.cli import main
+from es_psych_concepts.core.mention import FLAGS
+from es_psych_concepts.core.paths import CORPUS
 from es_psych_concepts.gold import parse_markup, read_gold, to_markup
-from es_psych_concepts.llm.model import Completion, Model
-from es_psych_concepts.llm.settings import LlmSettings
-from es_psych_concepts.paths import CORPUS
 from es_psych_concepts.pipelines import vocabulary_of
-from es_psych_concepts.runs.spec import PipelineSpec
-from es_psych_concepts.synthesis.notes import assemble, with_weak_labels
-from es_psych_concepts.synthesis.sentences import Sentence, checked, diverse_sample, read_sentences
-from es_psych_concepts.synthesis.wordings import Wordings
+from es_psych_concepts.pipes.llm.model import Model
+from es_psych_concepts.pipes.llm.requests import Completion
 from es_psych_concepts.vocabulary import Phrase
-from es_psych_concepts.vocabulary.model import FLAGS
+from es_psych_concepts.workflows.llm.settings import LlmSettings
+from es_psych_concepts.workflows.spec import PipelineSpec
+from es_psych_concepts.workflows.synthesis.notes import assemble, with_weak_labels
+from es_psych_concepts.workflows.synthesis.sentences import Sentence, checked, diverse_sample, read_sentences
+from es_psych_concepts.workflows.synthesis.wordings import Wordings
 
 
 class Writer(Model):

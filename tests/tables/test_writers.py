@@ -5,7 +5,8 @@ from datetime import date
 import openpyxl
 import pytest
 
-from es_psych_concepts.tables import write_table, xlsx
+from es_psych_concepts.io import xlsx
+from es_psych_concepts.io.writers import write_table
 
 SCHEMA = {"id": str, "text": str, "n": int, "flag": bool, "date": date}
 TEXTS = [

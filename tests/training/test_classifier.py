@@ -2,8 +2,8 @@ from pathlib import Path
 
 from es_psych_concepts import build
 from es_psych_concepts.gold import GoldNote, parse_markup
-from es_psych_concepts.llm.model import Completion
-from es_psych_concepts.training.classifier import ADAPTER, CUED, AdapterModel
+from es_psych_concepts.pipes.llm.requests import Completion
+from es_psych_concepts.pipes.llm.tuned import ADAPTER, CUED, AdapterModel
 
 
 def test_answer_that_training_teaches_is_read_back_with_its_cues(monkeypatch):
@@ -14,7 +14,7 @@ def test_answer_that_training_teaches_is_read_back_with_its_cues(monkeypatch):
         "llm", "llm", config={"task": task, "model": {"@llm_models": ADAPTER, "name": "x", "cache": False}}
     )
     note = GoldNote("1", *parse_markup("Sin tos. Hoy [achantado](sadness), sin [desvelos](insomnia negated)."))
-    _, answer = llm.task.cued_pair(note, [{}, {"negated": "sin"}])
+    _, answer = llm.task.cued_pair(note.text, note.spans, [{}, {"negated": "sin"}])
     monkeypatch.setattr(AdapterModel, "check", lambda self: None)
     monkeypatch.setattr(AdapterModel, "identity", lambda self: "x")
     monkeypatch.setattr(AdapterModel, "room", lambda self, tokens: 1000)

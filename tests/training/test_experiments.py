@@ -4,8 +4,9 @@ from pathlib import Path
 
 import pytest
 
-from es_psych_concepts.gold import GoldNote, GoldSpan
-from es_psych_concepts.training.experiments import prevalence_drift
+from es_psych_concepts.core.mention import Mention
+from es_psych_concepts.gold import GoldNote
+from es_psych_concepts.studies.psychiatry.experiments import prevalence_drift
 from es_psych_concepts.vocabulary import load_vocabulary
 
 
@@ -16,7 +17,7 @@ def rows_of(path):
 
 def test_prevalence_drift_matches_the_formulas():
     vocabulary = load_vocabulary(Path(__file__).parent / "vocabulary")
-    sleep, sad = (GoldNote("", "x", (GoldSpan(0, 1, label),)) for label in ("sleep_disturbance", "sadness"))
+    sleep, sad = (GoldNote("", "x", (Mention(0, 1, label),)) for label in ("sleep_disturbance", "sadness"))
     full = [sleep] * 9 + [sad] * 3
     assert prevalence_drift(full, full, vocabulary) == {"spearman": 1, "jensen_shannon": 0, "hellinger": 0, "absent": 0}
     # All of the draw is one concept, which is a quarter of the full set.

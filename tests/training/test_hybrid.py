@@ -5,7 +5,7 @@ import pytest
 import spacy
 from spacy.tokens import Doc
 
-from es_psych_concepts.status.flags import flags_of
+from es_psych_concepts.core.spans import flags_of
 
 
 @pytest.fixture(scope="module")

@@ -7,10 +7,10 @@ import sys
 import pytest
 import spacy
 
-from es_psych_concepts.llm.settings import model_of
-from es_psych_concepts.runs.spec import PipelineSpec
-from es_psych_concepts.training.lora import loading_options
-from es_psych_concepts.training.tuning import Tuner
+from es_psych_concepts.workflows.llm.settings import model_of
+from es_psych_concepts.workflows.spec import PipelineSpec
+from es_psych_concepts.workflows.training.lora import loading_options
+from es_psych_concepts.workflows.training.tuning import Tuner
 
 pytestmark = pytest.mark.real
 

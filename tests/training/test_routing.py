@@ -4,11 +4,11 @@ import pytest
 
 from es_psych_concepts import build
 from es_psych_concepts.gold import GoldNote, parse_markup
-from es_psych_concepts.training.data import load_data
-from es_psych_concepts.training.gate import Gate, Thresholds
-from es_psych_concepts.training.guesses import write_scored
-from es_psych_concepts.training.routing import Router
+from es_psych_concepts.pipes.trained.gate import Gate, Thresholds
+from es_psych_concepts.pipes.trained.guesses import write_scored
 from es_psych_concepts.vocabulary import load_vocabulary
+from es_psych_concepts.workflows.training.data import load_data
+from es_psych_concepts.workflows.training.routing import Router
 
 VOCABULARY = str(Path(__file__).parent / "vocabulary")
 PROSE = " según cuenta la hermana que lo acompaña hoy"

@@ -5,8 +5,8 @@ import spacy
 from spacy.tokens import DocBin
 
 from es_psych_concepts import build
-from es_psych_concepts.errors import UserError
-from es_psych_concepts.values.measures import measures_of
+from es_psych_concepts.core.errors import UserError
+from es_psych_concepts.pipes.values.measures import measures_of
 from es_psych_concepts.vocabulary import load_vocabulary
 
 

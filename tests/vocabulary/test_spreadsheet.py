@@ -7,12 +7,12 @@ import pytest
 from click.testing import CliRunner
 
 from es_psych_concepts.cli import main
-from es_psych_concepts.errors import UserError
-from es_psych_concepts.paths import ASSETS
-from es_psych_concepts.runs.spec import PipelineSpec
+from es_psych_concepts.core.errors import UserError
+from es_psych_concepts.core.paths import ASSETS
+from es_psych_concepts.io.spreadsheets.export import write_spreadsheet
+from es_psych_concepts.io.spreadsheets.reading import read_spreadsheet
 from es_psych_concepts.vocabulary import Phrase, load_vocabulary
-from es_psych_concepts.vocabulary.spreadsheet import read_spreadsheet
-from es_psych_concepts.vocabulary.spreadsheet_export import write_spreadsheet
+from es_psych_concepts.workflows.spec import PipelineSpec
 
 SMALL = replace(
     load_vocabulary("psychiatry"), phrases=(Phrase("insomnia", "insomnio"), Phrase("anhedonia", "anhedonia"))

@@ -6,8 +6,8 @@ from typing import Any
 
 import click
 
-from ..about import __version__
-from ..errors import UserError
+from es_psych_concepts.about import __version__
+from es_psych_concepts.core.errors import UserError
 
 
 class _Commands(click.Group):

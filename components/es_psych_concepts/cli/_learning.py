@@ -5,8 +5,9 @@ from typing import Any
 
 import click
 
-from ..pipelines import DEFAULT_PIPELINE
-from ..runs.spec import PipelineSpec
+from es_psych_concepts.pipelines import DEFAULT_PIPELINE
+from es_psych_concepts.workflows.spec import PipelineSpec
+
 from ._options import Command
 
 

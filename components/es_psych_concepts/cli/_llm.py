@@ -7,10 +7,10 @@ from typing import Any
 
 import click
 
-from ..llm.registry import TASKS
-from ..llm.settings import LlmSettings
-from ..llm.tasks.base import LabellingTask
-from ..output.cats import TASKS as VERDICTS
+from es_psych_concepts.core.mention import TASKS as VERDICTS
+from es_psych_concepts.pipes.llm.tasks.base import LabellingTask
+from es_psych_concepts.workflows.llm.registry import TASKS
+from es_psych_concepts.workflows.llm.settings import LlmSettings
 
 Command = Callable[..., Any]
 _WITHOUT_EVIDENCE = [name for name, (_, task) in TASKS.items() if issubclass(task, LabellingTask)]

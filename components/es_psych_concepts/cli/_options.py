@@ -9,14 +9,15 @@ from typing import Any
 
 import click
 
-from ..errors import UserError
-from ..pipelines import DEFAULT_PIPELINE
-from ..readers import Source
-from ..readers.dates import ORDERS
-from ..readers.notes import DUPLICATE_CHOICES
-from ..runs.spec import PipelineSpec
-from ..vocabulary import Vocabulary
-from ..vocabulary.sheets import choose, concept_ids
+from es_psych_concepts.core.errors import UserError
+from es_psych_concepts.io.readers import Source
+from es_psych_concepts.io.readers.dates import ORDERS
+from es_psych_concepts.io.readers.notes import DUPLICATE_CHOICES
+from es_psych_concepts.io.spreadsheets.sheets import choose, concept_ids
+from es_psych_concepts.pipelines import DEFAULT_PIPELINE
+from es_psych_concepts.vocabulary import Vocabulary
+from es_psych_concepts.workflows.spec import PipelineSpec
+
 from ._llm import llm_options
 
 Command = Callable[..., Any]

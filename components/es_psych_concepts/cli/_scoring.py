@@ -6,8 +6,9 @@ from typing import Any
 
 import click
 
-from ..pipelines import DEFAULT_PIPELINE, open_pipeline, vocabulary_of
-from ..runs.spec import PipelineSpec
+from es_psych_concepts.pipelines import DEFAULT_PIPELINE, open_pipeline, vocabulary_of
+from es_psych_concepts.workflows.spec import PipelineSpec
+
 from ._options import Command
 
 EXISTING = click.Path(exists=True, path_type=Path)

@@ -5,8 +5,8 @@ from tempfile import TemporaryDirectory
 
 import click
 
-from ..errors import UserError
-from ..readers import Source, read_notes
+from es_psych_concepts.core.errors import UserError
+from es_psych_concepts.io.readers import Source, read_notes
 
 _PARTS = ("speed", "length", "workers", "memory")
 _MIN_NOTES, _MAX_NOTES = 3, 3000
@@ -19,8 +19,8 @@ _MIN_NOTES, _MAX_NOTES = 3, 3000
 @click.option("--scale", type=click.FloatRange(0.001, 1), default=1.0, help="The share of the full size to run.")
 def command(out: Path, notes: Path | None, only: tuple[str, ...], scale: float) -> None:
     """Measure speed and memory. It takes about five minutes, and needs an idle machine."""
-    from ..benchmark.notes import corpus_texts
-    from ..benchmark.report import PARTS, machine, table
+    from es_psych_concepts.workflows.benchmark.notes import corpus_texts
+    from es_psych_concepts.workflows.benchmark.report import PARTS, machine, table
 
     texts = [note.text for note in islice(read_notes(Source(notes)), _MAX_NOTES)] if notes else corpus_texts()
     if len(texts) < _MIN_NOTES:

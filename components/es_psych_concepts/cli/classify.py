@@ -3,10 +3,11 @@ from pathlib import Path
 
 import click
 
-from ..diagnosis.classifier import DEFAULT_ENCODER, ENCODER, MIN_LENGTH, MODELS
-from ..errors import UserError
-from ..readers import NoteReader, Source
-from ..runs.spec import PipelineSpec
+from es_psych_concepts.core.errors import UserError
+from es_psych_concepts.io.readers import NoteReader, Source
+from es_psych_concepts.pipes.diagnosis.classifier import DEFAULT_ENCODER, ENCODER, MIN_LENGTH, MODELS
+from es_psych_concepts.workflows.spec import PipelineSpec
+
 from ._options import SOME_FAILED, claim_file, input_options, overwrite_option
 from ._scoring import EXISTING, out_folder_option, seed_option
 
@@ -66,11 +67,11 @@ def train(
 
     `extract --pipeline OUT/model` applies it. The exit status is 3 if a row could not be read.
     """
-    from ..diagnosis.classifier.comparison import compare
-    from ..diagnosis.classifier.dataset import FAILED, Selection, describe, read_dataset
-    from ..diagnosis.classifier.encoder import EncoderClassifier
-    from ..diagnosis.classifier.report import OUTPUTS, save_winner, write_report
-    from ..diagnosis.classifier.splits import split_dataset
+    from es_psych_concepts.pipes.diagnosis.classifier.encoder import EncoderClassifier
+    from es_psych_concepts.studies.diagnosis.comparison import compare
+    from es_psych_concepts.studies.diagnosis.dataset import FAILED, Selection, describe, read_dataset
+    from es_psych_concepts.studies.diagnosis.report import OUTPUTS, save_winner, write_report
+    from es_psych_concepts.studies.diagnosis.splits import split_dataset
 
     if label_column and reviewed:
         raise UserError("--reviewed corrects the extracted diagnoses, so it does not go with --label-column.")

@@ -5,12 +5,13 @@ from typing import Any
 
 import click
 
-from ..errors import UserError
-from ..gold import read_gold
-from ..llm.settings import COMPONENT as LLM
-from ..output.cats import TASKS
-from ..pipelines import open_pipeline, vocabulary_of
-from ..runs.spec import PipelineSpec
+from es_psych_concepts.core.errors import UserError
+from es_psych_concepts.core.mention import TASKS
+from es_psych_concepts.gold import read_gold
+from es_psych_concepts.pipelines import open_pipeline, vocabulary_of
+from es_psych_concepts.workflows.llm.settings import COMPONENT as LLM
+from es_psych_concepts.workflows.spec import PipelineSpec
+
 from ._llm import llm_options
 from ._options import SOME_FAILED
 from ._scoring import EXISTING, out_folder_option, scoring_options
@@ -48,9 +49,9 @@ def command(
 
     The --llm options go to the pipelines that use a language model. The exit status is 3 if a note failed.
     """
-    from ..evaluation import comparison
-    from ..evaluation.agreement import agree
-    from ..evaluation.reports import write_comparison
+    from es_psych_concepts.evaluation import comparison
+    from es_psych_concepts.evaluation.agreement import agree
+    from es_psych_concepts.evaluation.reports import write_comparison
 
     files: dict[str, list[Path]] = defaultdict(list)
     for name, path in map(_named, predictions):

@@ -3,10 +3,11 @@ from typing import Any
 
 import click
 
-from ..errors import UserError
-from ..gold import GoldNote, read_gold
-from ..pipelines import vocabulary_of
-from ..runs.spec import PipelineSpec
+from es_psych_concepts.core.errors import UserError
+from es_psych_concepts.gold import GoldNote, read_gold
+from es_psych_concepts.pipelines import vocabulary_of
+from es_psych_concepts.workflows.spec import PipelineSpec
+
 from ._options import SOME_FAILED, pipeline_options
 from ._scoring import EXISTING, out_folder_option, scoring_options
 
@@ -22,9 +23,9 @@ def command(gold: Path, out: Path, predictions: Path | None, pipeline: PipelineS
 
     GOLD is a JSONL file, a DocBin, or a marked-up file or folder. The exit status is 3 if a note failed.
     """
-    from ..evaluation.predictions import predict, read_predictions, write_predictions
-    from ..evaluation.reports import METRICS, write_evaluation
-    from ..evaluation.scoring import score
+    from es_psych_concepts.evaluation.predictions import predict, read_predictions, write_predictions
+    from es_psych_concepts.evaluation.reports import METRICS, write_evaluation
+    from es_psych_concepts.evaluation.scoring import score
 
     nlp, stored = pipeline.open(), out / "predictions.jsonl"
     vocabulary = vocabulary_of(nlp)

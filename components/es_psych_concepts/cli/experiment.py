@@ -6,17 +6,18 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from ..gold import read_gold
-from ..paths import CORPUS
-from ..runs.spec import PipelineSpec
-from ..tables import write_table
+from es_psych_concepts.core.paths import CORPUS
+from es_psych_concepts.gold import read_gold
+from es_psych_concepts.io.writers import write_table
+from es_psych_concepts.workflows.spec import PipelineSpec
+
 from ._learning import base_options
 from ._options import Command, claim_file, overwrite_option
 from ._printing import echo_table
 from ._scoring import EXISTING, out_folder_option
 
 if TYPE_CHECKING:
-    from ..training.experiments import Experiment
+    from es_psych_concepts.studies.psychiatry.experiments import Experiment
 
 
 @click.group()
@@ -49,9 +50,9 @@ def _experiment_command(name: str, varied: str, label: str) -> Callable[[Command
         ) -> None:
             from tqdm import tqdm
 
-            from ..synthesis.sentences import checked, read_sentences
-            from ..training.experiments import Experiment
-            from ..training.plots import plot_runs
+            from es_psych_concepts.studies.psychiatry.experiments import Experiment
+            from es_psych_concepts.studies.psychiatry.plots import plot_runs
+            from es_psych_concepts.workflows.synthesis.sentences import checked, read_sentences
 
             table, plot, vocabulary = out / f"{name}.csv", out / f"{name}.png", base.words()
             for path in (table, plot):

@@ -1,7 +1,8 @@
 import click
 
-from ..pipelines import vocabulary_of
-from ..runs.spec import PipelineSpec
+from es_psych_concepts.pipelines import vocabulary_of
+from es_psych_concepts.workflows.spec import PipelineSpec
+
 from ._options import find_concept, pipeline_options
 
 
@@ -11,7 +12,7 @@ from ._options import find_concept, pipeline_options
 @pipeline_options
 def command(text: tuple[str, ...], concept: str | None, pipeline: PipelineSpec) -> None:
     """Say why a sentence was or was not matched, and what set its status."""
-    from ..explain import explain
+    from es_psych_concepts.workflows.explain import explain
 
     nlp = pipeline.open()
     typed = " ".join(text).encode(errors="replace").decode()

@@ -5,11 +5,12 @@ from typing import Any
 
 import click
 
-from ..output.cats import TASKS
-from ..readers import Source
-from ..readers.dates import readings
-from ..runs.spec import PipelineSpec
-from ..tables import FORMATS
+from es_psych_concepts.core.mention import TASKS
+from es_psych_concepts.io.readers import Source
+from es_psych_concepts.io.readers.dates import readings
+from es_psych_concepts.io.writers import FORMATS
+from es_psych_concepts.workflows.spec import PipelineSpec
+
 from ._options import SOME_FAILED, input_options, overwrite_option, pipeline_options
 
 INTERRUPTED = 130
@@ -60,9 +61,9 @@ def command(
     INPUT is a CSV, TSV, XLSX, JSONL or Parquet file, or a folder of notes. If a run is stopped, the same command goes
     on from where it was. The exit status is 3 if the tables were written but some notes failed.
     """
-    from ..runs.extract import extract
-    from ..runs.writing import Settings
-    from ..tables.patients import Criteria
+    from es_psych_concepts.workflows.extract.patients import Criteria
+    from es_psych_concepts.workflows.extract.run import extract
+    from es_psych_concepts.workflows.extract.writing import Settings
 
     settings = Settings(task, tuple(each for each in FORMATS if each in formats), Criteria(**criteria))
     try:

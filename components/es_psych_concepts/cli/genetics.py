@@ -2,7 +2,8 @@ from pathlib import Path
 
 import click
 
-from ..errors import UserError
+from es_psych_concepts.core.errors import UserError
+
 from ._options import claim_file, overwrite_option
 from ._scoring import EXISTING
 
@@ -30,9 +31,10 @@ def validate(
     PHENOTYPES is a folder from `extract`, or a table of ids with a column of 1 and 0 for each way. CARRIERS has a row
     for everyone who was sequenced, with an id and a column `carrier` of 1 or 0.
     """
-    from ..genetics.enrichment import Enrichment, enrichment
-    from ..genetics.phenotypes import read_carriers, read_phenotypes
-    from ..tables import write_table
+    from es_psych_concepts.io.writers import write_table
+    from es_psych_concepts.studies.genetics.enrichment import Enrichment, enrichment
+    from es_psych_concepts.studies.genetics.phenotypes import read_carriers, read_phenotypes
+
     from ._printing import echo_table
 
     claim_file(out, overwrite, phenotypes, carriers)
@@ -56,8 +58,8 @@ def validate(
 @overwrite_option
 def plink(phenotypes: Path, columns: tuple[str, ...], fam: Path | None, out: Path, overwrite: bool) -> None:
     """Write a PLINK phenotype file from PHENOTYPES: a folder from `extract`, or a table of ids with 1 and 0."""
-    from ..genetics.phenotypes import read_phenotypes
-    from ..genetics.plink import read_families, write_phenotypes
+    from es_psych_concepts.studies.genetics.phenotypes import read_phenotypes
+    from es_psych_concepts.studies.genetics.plink import read_families, write_phenotypes
 
     claim_file(out, overwrite, phenotypes, fam)
     count = write_phenotypes(read_phenotypes(phenotypes, columns), out, read_families(fam) if fam else None)

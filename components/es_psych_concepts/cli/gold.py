@@ -2,9 +2,10 @@ from pathlib import Path
 
 import click
 
-from ..errors import UserError
-from ..gold import read_gold, write_gold
-from ..vocabulary import Vocabulary
+from es_psych_concepts.core.errors import UserError
+from es_psych_concepts.gold import read_gold, write_gold
+from es_psych_concepts.vocabulary import Vocabulary
+
 from ._options import claim_file, overwrite_option
 from ._scoring import EXISTING, concept_options, out_folder_option, seed_option
 
@@ -45,7 +46,7 @@ def split(gold: Path, out: Path, dev_share: float, seed: int, overwrite: bool, v
 
     Test gets 20% to 50% of the notes of each concept.
     """
-    from ..gold.split import split_gold
+    from es_psych_concepts.gold.split import split_gold
 
     result = split_gold(read_gold(gold, vocabulary), vocabulary, dev_share, seed)
     files = {out / f"{name}{suffix}": notes for name, notes in result.parts.items() for suffix in _SUFFIXES}

@@ -4,10 +4,11 @@ from typing import Any
 
 import click
 
-from ..errors import UserError
-from ..gold import read_gold
-from ..pipelines import DEFAULT_PIPELINE, vocabulary_of
-from ..runs.spec import PipelineSpec
+from es_psych_concepts.core.errors import UserError
+from es_psych_concepts.gold import read_gold
+from es_psych_concepts.pipelines import DEFAULT_PIPELINE, vocabulary_of
+from es_psych_concepts.workflows.spec import PipelineSpec
+
 from ._llm import llm_options_except
 from ._options import SOME_FAILED, Command, claim_file, overwrite_option
 from ._scoring import EXISTING, out_folder_option, scoring_options
@@ -40,9 +41,9 @@ def _echo(name: str, figure: object) -> None:
 @overwrite_option
 def fit(gold: Path, out: Path, pipeline: str, vocabulary: str | None, overwrite: bool) -> None:
     """Choose each label's TF-IDF threshold on GOLD, by five-fold cross-validation."""
-    from ..evaluation.scoring import score
-    from ..labeler.fitting import TASK, cross_validate, labeler_of
-    from ..labeler.methods import FORM_NAMES
+    from es_psych_concepts.evaluation.scoring import score
+    from es_psych_concepts.studies.als.methods import FORM_NAMES
+    from es_psych_concepts.workflows.training.labeler import TASK, cross_validate, labeler_of
 
     claim_file(out, overwrite, gold)
     nlp = PipelineSpec(pipeline, vocabulary).open()
@@ -74,14 +75,14 @@ def compare(
     Thresholds and routes are chosen on DEV, and measured on TEST. A note has a label if it mentions it at all.
     The exit status is 3 if failed notes were left out of the scores.
     """
-    from ..evaluation.comparison import differences
-    from ..evaluation.predictions import predict
-    from ..evaluation.reports import write_comparison
-    from ..evaluation.scoring import score
-    from ..labeler import methods
-    from ..labeler.fitting import TASK
-    from ..tables import write_table
-    from ..values.scoring import score_values
+    from es_psych_concepts.evaluation.comparison import differences
+    from es_psych_concepts.evaluation.predictions import predict
+    from es_psych_concepts.evaluation.reports import write_comparison
+    from es_psych_concepts.evaluation.scoring import score
+    from es_psych_concepts.io.writers import write_table
+    from es_psych_concepts.studies.als import methods
+    from es_psych_concepts.studies.als.values import score_values
+    from es_psych_concepts.workflows.training.labeler import TASK
 
     nlp = PipelineSpec(pipeline, vocabulary).open()
     concepts = vocabulary_of(nlp)

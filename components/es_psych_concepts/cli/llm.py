@@ -5,13 +5,14 @@ from typing import Any
 
 import click
 
-from ..errors import UserError
-from ..gold import read_gold
-from ..llm.registry import TASKS
-from ..llm.settings import LlmSettings
-from ..pipelines import vocabulary_of
-from ..readers import NoteReader, Source
-from ..runs.spec import PipelineSpec
+from es_psych_concepts.core.errors import UserError
+from es_psych_concepts.gold import read_gold
+from es_psych_concepts.io.readers import NoteReader, Source
+from es_psych_concepts.pipelines import vocabulary_of
+from es_psych_concepts.workflows.llm.registry import TASKS
+from es_psych_concepts.workflows.llm.settings import LlmSettings
+from es_psych_concepts.workflows.spec import PipelineSpec
+
 from ._llm import llm_options_except, model_options
 from ._options import SOME_FAILED, claim_file, input_options, overwrite_option
 from ._printing import echo_table
@@ -56,8 +57,8 @@ def compare(
     **measuring: Any,
 ) -> None:
     """Measure accuracy, requests, tokens, time, energy and cost for each model and task on the notes of GOLD."""
-    from ..llm.cost import measure
-    from ..tables import write_table
+    from es_psych_concepts.io.writers import write_table
+    from es_psych_concepts.studies.psychiatry.cost import measure
 
     claim_file(table := out / "comparison.csv", overwrite, gold)
     runs = []
@@ -103,9 +104,9 @@ def disability(
     overwrite: bool,
 ) -> None:
     """Classify English notes for intellectual disability by keywords, by rules and, given a model, by each prompt."""
-    from ..genetics.phenotypes import read_phenotypes
-    from ..llm.disability import CONCEPT, RULES, classify, phenotype_rows, reviewed, summary
-    from ..tables import write_table
+    from es_psych_concepts.io.writers import write_table
+    from es_psych_concepts.studies.disability.methods import CONCEPT, RULES, classify, phenotype_rows, reviewed, summary
+    from es_psych_concepts.studies.genetics.phenotypes import read_phenotypes
 
     for name in ("methods.csv", "phenotypes.csv"):
         claim_file(out / name, overwrite, source.path, labels)

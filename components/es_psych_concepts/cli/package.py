@@ -15,7 +15,7 @@ from ._scoring import out_folder_option
 @overwrite_option
 def command(folder: Path, name: str, version: str, out: Path, allow_real_notes: bool, overwrite: bool) -> None:
     """Make a wheel of a trained PIPELINE, for `pip install` and `spacy.load`."""
-    from ..training.packaging import build_wheel, refuse_real_notes, wheel_name
+    from es_psych_concepts.workflows.training.packaging import build_wheel, refuse_real_notes, wheel_name
 
     wheel = out / wheel_name(folder, name, version)
     if out.resolve().is_relative_to(folder.resolve()):

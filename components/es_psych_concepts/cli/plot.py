@@ -2,9 +2,10 @@ from pathlib import Path
 
 import click
 
-from ..errors import UserError
-from ..runs.spec import PipelineSpec
-from ..values.course import read_course
+from es_psych_concepts.core.errors import UserError
+from es_psych_concepts.studies.als.course import read_course
+from es_psych_concepts.workflows.spec import PipelineSpec
+
 from ._options import claim_file, find_concept, overwrite_option
 
 _SUFFIXES = (".png", ".svg", ".pdf")
@@ -24,7 +25,7 @@ def command(
 
     RESULTS is the folder that `extract --pipeline als` wrote, or its mentions.csv.
     """
-    from ..values.plot import plot_course
+    from es_psych_concepts.studies.als.plot import plot_course
 
     if out.suffix.lower() not in _SUFFIXES:
         raise UserError(f"{out} must end in one of {', '.join(_SUFFIXES)}.")

@@ -4,14 +4,15 @@ from pathlib import Path
 
 import click
 
-from ..errors import UserError
-from ..gold import GoldNote, read_gold, write_gold
-from ..pipelines import vocabulary_of
-from ..readers import NoteReader, Source
-from ..review.passages import reading_saved
-from ..runs.spec import PipelineSpec
-from ..tables import write_table
-from ..vocabulary import Vocabulary
+from es_psych_concepts.core.errors import UserError
+from es_psych_concepts.gold import GoldNote, read_gold, write_gold
+from es_psych_concepts.io.readers import NoteReader, Source
+from es_psych_concepts.io.writers import write_table
+from es_psych_concepts.pipelines import vocabulary_of
+from es_psych_concepts.vocabulary import Vocabulary
+from es_psych_concepts.workflows.review.passages import reading_saved
+from es_psych_concepts.workflows.spec import PipelineSpec
+
 from ._options import SOME_FAILED, claim_file, find_concept, input_options, overwrite_option, pipeline_options
 from ._scoring import EXISTING, concept_options, out_folder_option, seed_option
 
@@ -50,13 +51,13 @@ def export(
     pipeline: PipelineSpec,
 ) -> None:
     """Write the notes of INPUT as tasks that show what the pipeline found. The exit status is 3 if a note failed."""
-    from ..review.exporting import Exporter, Selection
+    from es_psych_concepts.workflows.review.exporting import Exporter, Selection
 
     if stratify and not sample:
         raise UserError("--stratify needs the size of the sample, as in --sample 200.")
     if (kind == "xlsx") != (out.suffix.lower() == ".xlsx"):
         raise UserError("--out must end in .xlsx for --format xlsx, and only then.")
-    writer = import_module(f"..review.{_WRITERS[kind]}", __package__)
+    writer = import_module(f"es_psych_concepts.workflows.review.{_WRITERS[kind]}")
     for path in [out] if kind == "xlsx" else [out, out.with_suffix(writer.COMPANION)]:
         claim_file(path, overwrite, source.path, pipeline.vocabulary)
     reader = NoteReader(source)
@@ -82,7 +83,7 @@ def export(
 @concept_options
 def import_(files: tuple[Path, ...], out: Path, reviewer: str | None, overwrite: bool, vocabulary: Vocabulary) -> None:
     """Turn corrected tasks into gold notes. Skipped and unreviewed notes are left out."""
-    from ..review.importing import import_reviews
+    from es_psych_concepts.workflows.review.importing import import_reviews
 
     notes, left_out, revised = import_reviews(files, vocabulary, reviewer)
     _warn_of(left_out["unfinished"], "Corrected, but not submitted or marked in the yellow cell, so left out")
@@ -107,9 +108,9 @@ def import_(files: tuple[Path, ...], out: Path, reviewer: str | None, overwrite:
 @concept_options
 def agree(first: Path, second: Path, out: Path, vocabulary: Vocabulary) -> None:
     """Measure Cohen's kappa between two reviewers' gold files, and list their disagreements."""
-    from ..evaluation import agreement
-    from ..evaluation.estimates import Estimate
-    from ..evaluation.reports import write_agreement
+    from es_psych_concepts.evaluation import agreement
+    from es_psych_concepts.evaluation.estimates import Estimate
+    from es_psych_concepts.evaluation.reports import write_agreement
 
     result = agreement.agree(read_gold(first, vocabulary), read_gold(second, vocabulary), vocabulary)
     out.mkdir(parents=True, exist_ok=True)
@@ -127,7 +128,7 @@ def agree(first: Path, second: Path, out: Path, vocabulary: Vocabulary) -> None:
 @pipeline_options
 def suggest(gold: Path, out: Path, overwrite: bool, pipeline: PipelineSpec) -> None:
     """Suggest phrases to add or switch off, as rows for a --vocabulary file, from the pipeline's errors on GOLD."""
-    from ..review import suggestions
+    from es_psych_concepts.workflows.review import suggestions
 
     claim_file(out, overwrite, gold, pipeline.vocabulary)
     nlp = pipeline.open()

@@ -4,9 +4,10 @@ from pathlib import Path
 import click
 from spacy.tokens import Doc
 
-from ..readers import NoteReader, Source, to_doc
-from ..runs.spec import PipelineSpec
-from ..tables import write_table
+from es_psych_concepts.io.readers import NoteReader, Source, to_doc
+from es_psych_concepts.io.writers import write_table
+from es_psych_concepts.workflows.spec import PipelineSpec
+
 from ._options import SOME_FAILED, claim_file, input_options, overwrite_option
 
 
@@ -24,7 +25,7 @@ def command(
     """Rank the wordings in INPUT that a trained model finds and the rules miss, as rows for your vocabulary."""
     from tqdm import tqdm
 
-    from ..training.suggestions import Suggestion, gate_of, suggest
+    from es_psych_concepts.workflows.training.suggestions import Suggestion, gate_of, suggest
 
     if out.suffix.lower() not in (".xlsx", ".csv"):
         raise click.UsageError("--out must end in .xlsx or .csv.")

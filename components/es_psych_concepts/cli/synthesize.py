@@ -5,12 +5,13 @@ from typing import Any
 
 import click
 
-from ..errors import UserError
-from ..gold import write_gold
-from ..llm.settings import LlmSettings
-from ..paths import CORPUS
-from ..pipelines import DEFAULT_PIPELINE, vocabulary_of
-from ..runs.spec import PipelineSpec
+from es_psych_concepts.core.errors import UserError
+from es_psych_concepts.core.paths import CORPUS
+from es_psych_concepts.gold import write_gold
+from es_psych_concepts.pipelines import DEFAULT_PIPELINE, vocabulary_of
+from es_psych_concepts.workflows.llm.settings import LlmSettings
+from es_psych_concepts.workflows.spec import PipelineSpec
+
 from ._learning import base_options
 from ._llm import model_options
 from ._options import claim_file, find_concept, overwrite_option
@@ -48,9 +49,9 @@ def command(
 
     With neither, the shipped model-written sentences are used.
     """
-    from ..synthesis.generation import generate
-    from ..synthesis.notes import assemble, with_weak_labels
-    from ..synthesis.sentences import checked, diverse_sample, read_sentences, write_sentences
+    from es_psych_concepts.workflows.synthesis.generation import generate
+    from es_psych_concepts.workflows.synthesis.notes import assemble, with_weak_labels
+    from es_psych_concepts.workflows.synthesis.sentences import checked, diverse_sample, read_sentences, write_sentences
 
     notes_file, report_file, generated_file = out / "notes.jsonl", out / "report.json", out / "generated.txt"
     nlp = base.open()

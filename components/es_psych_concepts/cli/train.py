@@ -7,15 +7,16 @@ from typing import TYPE_CHECKING, Any
 import click
 import spacy
 
-from ..errors import UserError
-from ..runs.spec import PipelineSpec
+from es_psych_concepts.core.errors import UserError
+from es_psych_concepts.workflows.spec import PipelineSpec
+
 from ._learning import base_options
 from ._options import Command, overwrite_option
 from ._printing import echo_table
 from ._scoring import EXISTING
 
 if TYPE_CHECKING:
-    from ..training.engines import Training
+    from es_psych_concepts.workflows.training.engines import Training
 
 _POSITIVE = click.IntRange(min=1)
 _AS_CONFIG = "As in configs/training, if not given."
@@ -50,8 +51,8 @@ def _training_command(name: str, *folders: str) -> Callable[[Command], click.Com
         def wrapper(
             gold: Sequence[Path], dev: Sequence[Path], out: Path, overwrite: bool, base: PipelineSpec, **options: Any
         ) -> None:
-            from ..training.data import load_data
-            from ..training.engines import Training, claim_folder
+            from es_psych_concepts.workflows.training.data import load_data
+            from es_psych_concepts.workflows.training.engines import Training, claim_folder
 
             training = Training(base, load_data(gold, dev, base.words()), click.echo)
             training.check()
@@ -129,7 +130,7 @@ def everything(
 
 
 def _join(training: "Training", out: Path, models: Sequence[Path], false_cost: float) -> None:
-    from ..training.provenance import read_provenance
+    from es_psych_concepts.workflows.training.provenance import read_provenance
 
     for folder in models:
         provenance = read_provenance(folder)

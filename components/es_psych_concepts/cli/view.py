@@ -2,9 +2,10 @@ from pathlib import Path
 
 import click
 
-from ..pipelines import vocabulary_of
-from ..readers import NoteReader, Source
-from ..runs.spec import PipelineSpec
+from es_psych_concepts.io.readers import NoteReader, Source
+from es_psych_concepts.pipelines import vocabulary_of
+from es_psych_concepts.workflows.spec import PipelineSpec
+
 from ._options import SOME_FAILED, claim_file, find_concept, input_options, overwrite_option, pipeline_options
 
 
@@ -30,8 +31,8 @@ def command(
     overwrite: bool,
 ) -> None:
     """Write a page of notes with their mentions highlighted. It opens in any browser, offline."""
-    from ..pages.view import view_page
-    from ..tables.writers import whole_file
+    from es_psych_concepts.io.writers import whole_file
+    from es_psych_concepts.workflows.view import view_page
 
     claim_file(out, overwrite, source.path, pipeline.vocabulary)
     nlp = pipeline.open()

@@ -6,10 +6,11 @@ from typing import Any
 
 import click
 
-from ..errors import UserError
-from ..pipelines import DEFAULT_PIPELINE
-from ..readers import NoteReader, Source
-from ..runs.spec import PipelineSpec
+from es_psych_concepts.core.errors import UserError
+from es_psych_concepts.io.readers import NoteReader, Source
+from es_psych_concepts.pipelines import DEFAULT_PIPELINE
+from es_psych_concepts.workflows.spec import PipelineSpec
+
 from ._options import SOME_FAILED, claim_file, input_options, overwrite_option, pipeline_options
 
 _FILE = click.Path(dir_okay=False, path_type=Path)
@@ -30,7 +31,7 @@ def command() -> None:
 @overwrite_option
 def export(out: Path, pipeline: str, vocabulary: str | None, overwrite: bool) -> None:
     """Write a pipeline's vocabulary as a workbook to edit."""
-    from ..vocabulary.spreadsheet_export import write_spreadsheet
+    from es_psych_concepts.io.spreadsheets.export import write_spreadsheet
 
     claim_file(out, overwrite, vocabulary)
     words = PipelineSpec(pipeline, vocabulary).words()
@@ -45,7 +46,7 @@ def export(out: Path, pipeline: str, vocabulary: str | None, overwrite: bool) ->
 @_pipeline_option
 def check(file: str, pipeline: str) -> None:
     """List a spreadsheet's mistakes by row, or else the rules that it adds and takes away."""
-    from ..vocabulary.sheets import SHEETS
+    from es_psych_concepts.io.spreadsheets.sheets import SHEETS
 
     before, after = PipelineSpec(pipeline).words(), PipelineSpec(pipeline, file).words()
     for sheet in SHEETS:
@@ -69,9 +70,9 @@ def diff(
     """Show what --vocabulary changes on your notes."""
     from tqdm import tqdm
 
-    from ..runs.extractor import Extractor
-    from ..tables import write_table
-    from ..tables.changes import CHANGE, Changes
+    from es_psych_concepts.io.writers import write_table
+    from es_psych_concepts.workflows.changes import CHANGE, Changes
+    from es_psych_concepts.workflows.extract.extractor import Extractor
 
     if not pipeline.vocabulary:
         raise UserError("Name the changed spreadsheet with --vocabulary.")

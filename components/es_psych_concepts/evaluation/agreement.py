@@ -6,10 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 from sklearn.metrics import cohen_kappa_score
 
-from ..errors import UserError
-from ..gold import GoldNote
-from ..output.cats import TASKS
-from ..vocabulary import Vocabulary
+from es_psych_concepts.core.errors import UserError
+from es_psych_concepts.core.mention import TASKS
+from es_psych_concepts.gold import GoldNote
+from es_psych_concepts.vocabulary import Vocabulary
+
 from .mistakes import Mistake, mistakes
 from .notes import judgements, presence
 

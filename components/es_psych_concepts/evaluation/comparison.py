@@ -11,10 +11,11 @@ from scipy import stats
 from spacy.language import Language
 from statsmodels.stats.multitest import fdrcorrection
 
-from ..errors import UserError
-from ..gold import GoldNote
-from ..text.words import fold
-from ..vocabulary import Vocabulary
+from es_psych_concepts.core.errors import UserError
+from es_psych_concepts.core.folding import fold
+from es_psych_concepts.gold import GoldNote
+from es_psych_concepts.vocabulary import Vocabulary
+
 from .agreement import Agreement
 from .notes import MIN_SUPPORT
 from .predictions import predict, read_predictions

@@ -14,7 +14,7 @@ from scipy import sparse, stats
 from sklearn.metrics import precision_recall_fscore_support
 from statsmodels.stats.proportion import proportion_confint
 
-from ..gold import GoldNote
+from es_psych_concepts.gold import GoldNote
 
 CONFIDENCE = 0.95
 FEW = 10  # right or wrong answers, below which resampling them gives too narrow an interval

@@ -3,9 +3,10 @@
 from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
-from ..gold import GoldNote, GoldSpan
-from ..output.cats import TASKS
-from ..vocabulary import Vocabulary
+from es_psych_concepts.core.mention import TASKS, Mention
+from es_psych_concepts.gold import GoldNote
+from es_psych_concepts.vocabulary import Vocabulary
+
 from .spans import pair_spans
 
 CONTEXT = 90  # characters on each side of a mention
@@ -19,7 +20,7 @@ class Mistake(NamedTuple):
     expected: str
     found: str
     # None where neither side points at any words.
-    span: GoldSpan | None
+    span: Mention | None
 
     @property
     def context(self) -> tuple[str, str, str]:
@@ -47,7 +48,7 @@ def _of_mentions(note: GoldNote, predicted: GoldNote, vocabulary: Vocabulary) ->
             yield Mistake(note, span.label, kind, _status(gold), _status(found), span)
 
 
-def _status(span: GoldSpan | None) -> str:
+def _status(span: Mention | None) -> str:
     return "absent" if span is None else ", ".join(span.flags) or "affirmed"
 
 

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..gold import GoldNote
-from ..vocabulary import Vocabulary
+from es_psych_concepts.gold import GoldNote
+from es_psych_concepts.vocabulary import Vocabulary
+
 from .estimates import Bootstrap, Detection, Estimate, Scores, estimate, ratio
 
 MIN_SUPPORT = 3  # the gold notes that a concept needs to count in macro F1

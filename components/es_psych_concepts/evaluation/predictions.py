@@ -10,19 +10,17 @@ from spacy.language import Language
 from spacy.tokens import Doc
 from tqdm import tqdm
 
-from ..errors import UserError
-from ..gold import GoldNote, GoldSpan, prediction_of
-from ..gold.docs import read_docbin
-from ..gold.files import require_unique_ids
-from ..gold.jsonl import WRONG_SHAPE, read_jsonl, to_row, write_records
-from ..gold.labels import with_concept_ids
-from ..output.cats import TASKS
-from ..readers import Note, Part, annotate
-from ..readers.table import open_table
-from ..tables import FORMATS
-from ..tables.writers import defused
-from ..vocabulary import Vocabulary
-from ..vocabulary.model import FLAGS
+from es_psych_concepts.core.errors import UserError
+from es_psych_concepts.core.mention import FLAGS, TASKS, Mention
+from es_psych_concepts.gold import GoldNote, prediction_of
+from es_psych_concepts.gold.docs import read_docbin
+from es_psych_concepts.gold.files import require_unique_ids
+from es_psych_concepts.gold.jsonl import WRONG_SHAPE, read_jsonl, to_row, write_records
+from es_psych_concepts.gold.labels import with_concept_ids
+from es_psych_concepts.io.readers import Note, Part, annotate
+from es_psych_concepts.io.readers.table import open_table
+from es_psych_concepts.io.writers import FORMATS, defused
+from es_psych_concepts.vocabulary import Vocabulary
 
 
 def docs_of(nlp: Language, gold: Sequence[GoldNote]) -> Iterator[Doc]:
@@ -80,7 +78,7 @@ def _extracted(folder: Path, gold: Sequence[GoldNote], vocabulary: Vocabulary) -
     try:
         for row in _rows(folder, "mentions", by_id):
             note, flags = by_id[row["note_id"]], tuple(flag for flag in FLAGS if row[flag] == "1")
-            span = GoldSpan(int(row["start"]), int(row["end"]), row["concept"], flags)
+            span = Mention(int(row["start"]), int(row["end"]), row["concept"], flags)
             if _letters(row["text"]) != _letters(note.text[span.start : span.end]):
                 raise _other_text(folder, note)
             spans[note.id].append(span)

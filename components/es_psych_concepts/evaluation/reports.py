@@ -7,9 +7,10 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from ..about import __version__
-from ..pages import render
-from ..tables import write_table
+from es_psych_concepts.about import __version__
+from es_psych_concepts.io.pages import render
+from es_psych_concepts.io.writers import write_table
+
 from . import plots
 from .agreement import Agreement
 from .comparison import Correlation, Difference, Results, ranks

@@ -4,10 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from ..errors import UserError
-from ..gold import GoldNote
-from ..output.cats import TASKS
-from ..vocabulary import Vocabulary
+from es_psych_concepts.core.errors import UserError
+from es_psych_concepts.core.mention import TASKS
+from es_psych_concepts.gold import GoldNote
+from es_psych_concepts.vocabulary import Vocabulary
+
 from .estimates import CONFIDENCE, Bootstrap, Scores
 from .notes import TaskScores, score_task
 from .spans import SpanScores, score_spans

@@ -6,12 +6,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..gold import GoldNote, GoldSpan
-from ..vocabulary import Vocabulary
-from ..vocabulary.model import FLAGS
+from es_psych_concepts.core.mention import FLAGS, Mention
+from es_psych_concepts.gold import GoldNote
+from es_psych_concepts.vocabulary import Vocabulary
+
 from .estimates import Bootstrap, Detection, Scores
 
-Pair = tuple[GoldSpan | None, GoldSpan | None]
+Pair = tuple[Mention | None, Mention | None]
 
 
 @dataclass(frozen=True)
@@ -28,7 +29,7 @@ def pair_spans(gold: GoldNote, predicted: GoldNote, vocabulary: Vocabulary) -> I
 
     A parent laid over a labelled child is redundant, not wrong, and is passed over.
     """
-    waiting: dict[str, deque[GoldSpan]] = defaultdict(deque)
+    waiting: dict[str, deque[Mention]] = defaultdict(deque)
     for span in _judged_spans(predicted, gold):
         waiting[span.label].append(span)
     unpaired = []
@@ -50,7 +51,7 @@ def _exact_pairs(gold: GoldNote, predicted: GoldNote) -> list[Pair]:
     return [(wanted.get(key), found.get(key)) for key in wanted | found]
 
 
-def _judged_spans(note: GoldNote, gold: GoldNote) -> list[GoldSpan]:
+def _judged_spans(note: GoldNote, gold: GoldNote) -> list[Mention]:
     spans = (span for span in note.spans if gold.has_spans and (gold.judged is None or span.label in gold.judged))
     return sorted(spans, key=lambda span: span.start)
 

@@ -3,11 +3,10 @@
 from .docs import gold_of, prediction_of, to_doc
 from .files import read_gold, write_gold
 from .markup import parse_markup, read_markup, to_markup
-from .model import GoldNote, GoldSpan
+from .model import GoldNote
 
 __all__ = [
     "GoldNote",
-    "GoldSpan",
     "gold_of",
     "parse_markup",
     "prediction_of",

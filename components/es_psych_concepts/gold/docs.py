@@ -10,14 +10,15 @@ from spacy.language import Language
 from spacy.tokens import Doc, DocBin
 from spacy.vocab import Vocab
 
-from ..errors import UserError
-from ..output.cats import TASKS
-from ..output.merge import MENTIONS_KEY
-from ..status.flags import Evidence, flags_of, set_status
-from ..text.tokenizer import make_tokenizer
-from ..vocabulary import Vocabulary
+from es_psych_concepts.core.errors import UserError
+from es_psych_concepts.core.keys import MENTIONS_KEY
+from es_psych_concepts.core.mention import TASKS
+from es_psych_concepts.core.spans import mentions_of, span_of
+from es_psych_concepts.matching.tokenizer import make_tokenizer
+from es_psych_concepts.vocabulary import Vocabulary
+
 from .jsonl import WRONG_SHAPE, from_row, to_row
-from .model import GoldNote, GoldSpan
+from .model import GoldNote
 
 # The note's row without its text. A Doc has no place for its id or weight, nor for offsets inside a token.
 _ROW_KEY = "es_psych_concepts.gold"
@@ -30,8 +31,7 @@ def to_doc(note: GoldNote, nlp: Language, vocabulary: Vocabulary) -> Doc:
     if note.has_spans:
         doc.spans[MENTIONS_KEY] = []
         for gold in note.spans:
-            if span := doc.char_span(gold.start, gold.end, gold.label, alignment_mode="expand"):
-                set_status(span, [Evidence(flag, "gold") for flag in gold.flags])
+            if span := span_of(gold, doc, "gold"):
                 doc.spans[MENTIONS_KEY].append(span)
     if note.judges("affirmed"):
         affirmed = note.concepts(vocabulary, "affirmed")
@@ -45,7 +45,7 @@ def prediction_of(doc: Doc, note_id: str = "") -> GoldNote:
     if doc._.failures:
         return GoldNote(note_id, doc.text, failed=True)
     labels = dict.fromkeys(TASKS, tuple(doc._.note_labels)) if doc._.note_labels else {}
-    return GoldNote(note_id, doc.text, _spans_of(doc), labels=labels)
+    return GoldNote(note_id, doc.text, mentions_of(doc), labels=labels)
 
 
 def gold_of(doc: Doc, note_id: str = "") -> GoldNote:
@@ -53,7 +53,7 @@ def gold_of(doc: Doc, note_id: str = "") -> GoldNote:
     if _ROW_KEY in doc.user_data:
         return _restored(doc, from_row(json.loads(doc.user_data[_ROW_KEY]) | {"text": doc.text}))
     if MENTIONS_KEY in doc.spans:
-        spans = _spans_of(doc)
+        spans = mentions_of(doc)
         note = GoldNote(note_id, doc.text, spans)
         # Cats that deny a labelled concept betray flags that were lost when the Doc was saved.
         if any(doc.cats.get(span.label) == 0 for span in spans if not span.flags) and not doc.user_data:
@@ -66,7 +66,7 @@ def _restored(doc: Doc, stored: GoldNote) -> GoldNote:
     """The Doc's spans, which may have been edited since, with the offsets and values that were stored for them."""
     widened = ((doc.char_span(s.start, s.end, alignment_mode="expand"), s) for s in stored.spans)
     exact = {(span.start_char, span.end_char, gold.label): gold for span, gold in widened if span}
-    spans = (replace(exact.get((s.start, s.end, s.label), s), flags=s.flags) for s in _spans_of(doc))
+    spans = (replace(exact.get((s.start, s.end, s.label), s), flags=s.flags) for s in mentions_of(doc))
     return replace(stored, spans=tuple(spans))
 
 
@@ -75,11 +75,6 @@ def _labels_of(doc: Doc) -> dict[str, tuple[str, ...]]:
     if MENTIONS_KEY in doc.spans:
         labels["mentioned"] = tuple(span.label_ for span in doc.spans[MENTIONS_KEY])
     return labels
-
-
-def _spans_of(doc: Doc) -> tuple[GoldSpan, ...]:
-    spans = doc.spans.get(MENTIONS_KEY, ())
-    return tuple(GoldSpan(span.start_char, span.end_char, span.label_, tuple(flags_of(span))) for span in spans)
 
 
 def write_docbin(notes: Iterable[GoldNote], path: Path, vocabulary: Vocabulary) -> None:

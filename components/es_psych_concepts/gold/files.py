@@ -4,8 +4,9 @@ from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
 
-from ..errors import UserError
-from ..vocabulary import Vocabulary
+from es_psych_concepts.core.errors import UserError
+from es_psych_concepts.vocabulary import Vocabulary
+
 from .docs import read_docbin, write_docbin
 from .jsonl import read_jsonl, write_jsonl
 from .labels import with_concept_ids

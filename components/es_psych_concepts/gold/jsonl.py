@@ -6,11 +6,11 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-from ..errors import UserError
-from ..output.cats import TASKS
-from ..text.decoding import read_text
-from ..vocabulary.model import FLAGS
-from .model import GoldNote, GoldSpan
+from es_psych_concepts.core.decoding import read_text
+from es_psych_concepts.core.errors import UserError
+from es_psych_concepts.core.mention import FLAGS, TASKS, Mention
+
+from .model import GoldNote
 
 FORMAT_VERSION = 1
 MAX_WEIGHT = 10**9
@@ -120,7 +120,7 @@ def _note_labels(row: dict[str, Any]) -> tuple[dict[str, tuple[str, ...]], tuple
     return ({} if labels is None else dict.fromkeys(TASKS, _names(labels))), judged
 
 
-def _span(span: dict[str, Any], text: str | None) -> GoldSpan:
+def _span(span: dict[str, Any], text: str | None) -> Mention:
     start, end = int(span["start"]), int(span["end"])
     if not 0 <= start < end <= (end if text is None else len(text)):
         raise UserError(f"the span from {start} to {end} is empty, or lies outside the text.")
@@ -131,7 +131,7 @@ def _span(span: dict[str, Any], text: str | None) -> GoldSpan:
     flags = {flag.lower() for flag in _names(span.get("flags") or ())}
     if not flags <= set(FLAGS):
         raise UserError(f"the span from {start} to {end} has a flag that is none of {', '.join(FLAGS)}.")
-    return GoldSpan(start, end, span["label"].strip(), tuple(f for f in FLAGS if f in flags), span.get("value"))
+    return Mention(start, end, span["label"].strip(), tuple(f for f in FLAGS if f in flags), span.get("value"))
 
 
 def to_row(note: GoldNote) -> dict[str, Any]:

@@ -3,9 +3,10 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
-from ..errors import UserError
-from ..text.words import fold
-from ..vocabulary import Concept, Vocabulary
+from es_psych_concepts.core.errors import UserError
+from es_psych_concepts.core.folding import fold
+from es_psych_concepts.vocabulary import Concept, Vocabulary
+
 from .model import GoldNote
 
 _SEPARATOR = " · "

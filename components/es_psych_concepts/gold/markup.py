@@ -4,16 +4,17 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
-from ..errors import UserError
-from ..text.decoding import read_text
-from ..vocabulary.model import FLAGS
-from .model import GoldNote, GoldSpan
+from es_psych_concepts.core.decoding import read_text
+from es_psych_concepts.core.errors import UserError
+from es_psych_concepts.core.mention import FLAGS, Mention
+
+from .model import GoldNote
 
 _BRACKET = re.compile(r"\[|\]\( *([^()\s][^()]*)\)")
 _NOTE_HEADER = re.compile(r"^===[^\S\n]*(\S.*)$", re.MULTILINE)
 
 
-def parse_markup(marked: str) -> tuple[str, tuple[GoldSpan, ...]]:
+def parse_markup(marked: str) -> tuple[str, tuple[Mention, ...]]:
     """The plain text and its spans."""
     text, read, opened, spans = "", 0, [], []
     for bracket in _BRACKET.finditer(marked):
@@ -28,7 +29,7 @@ def parse_markup(marked: str) -> tuple[str, tuple[GoldSpan, ...]]:
         flags = tuple(flag for flag in FLAGS if flag in rest)
         if len(flags) + len(values) != len(rest):
             raise UserError(f"A mention of {label} has a flag that is none of {', '.join(FLAGS)}.")
-        spans.append(GoldSpan(opened.pop(), len(text), label, flags, values[0] if values else None))
+        spans.append(Mention(opened.pop(), len(text), label, flags, values[0] if values else None))
     if opened:
         raise UserError("A mention opens and is never closed.")
     return text + marked[read:], tuple(sorted(spans, key=lambda span: (span.start, span.end)))
@@ -38,7 +39,7 @@ def _value(text: str) -> float | str:
     return float(text) if re.fullmatch(r"-?\d+(\.\d+)?", text) else text
 
 
-def to_markup(text: str, spans: Iterable[GoldSpan]) -> str:
+def to_markup(text: str, spans: Iterable[Mention]) -> str:
     """For showing spans to a person. Spans that cross without nesting do not parse back."""
     marks: dict[int, list[str]] = {}
     for span in sorted(spans, key=lambda span: span.end - span.start):

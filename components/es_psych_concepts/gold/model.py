@@ -1,19 +1,7 @@
 from dataclasses import dataclass, field
 
-from ..status.flags import is_affirmed
-from ..vocabulary import Vocabulary
-
-
-@dataclass(frozen=True)
-class GoldSpan:
-    start: int
-    end: int
-    label: str
-    flags: tuple[str, ...] = ()
-    value: float | str | None = None
-
-    def overlaps(self, other: "GoldSpan") -> bool:
-        return self.start < other.end and other.start < self.end
+from es_psych_concepts.core.mention import Mention, is_affirmed
+from es_psych_concepts.vocabulary import Vocabulary
 
 
 @dataclass(frozen=True)
@@ -22,7 +10,7 @@ class GoldNote:
 
     id: str
     text: str
-    spans: tuple[GoldSpan, ...] = ()
+    spans: tuple[Mention, ...] = ()
     patient_id: str | None = None
     # Whatever else the note's header or row holds, such as a date or a section.
     meta: dict[str, object] = field(default_factory=dict)
@@ -40,7 +28,7 @@ class GoldNote:
     def judges(self, task: str) -> bool:
         return self.has_spans or task in self.labels
 
-    def cuts_a_word(self, span: GoldSpan) -> bool:
+    def cuts_a_word(self, span: Mention) -> bool:
         return any(0 < i < len(self.text) and self.text[i - 1 : i + 1].isalpha() for i in (span.start, span.end))
 
     def concepts(self, vocabulary: Vocabulary, task: str) -> set[str]:

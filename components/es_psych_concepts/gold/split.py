@@ -8,8 +8,9 @@ from scipy import sparse
 from scipy.optimize import Bounds, LinearConstraint, milp
 from sklearn.model_selection import GroupShuffleSplit
 
-from ..errors import UserError
-from ..vocabulary import Vocabulary
+from es_psych_concepts.core.errors import UserError
+from es_psych_concepts.vocabulary import Vocabulary
+
 from .model import GoldNote
 
 MIN_TEST_SHARE = 0.2

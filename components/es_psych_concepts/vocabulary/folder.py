@@ -9,10 +9,12 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from ..errors import UserError
-from ..paths import ASSETS
-from ..text.decoding import read_text
-from .model import FLAGS, Concept, Cue, Grammar, Phrase, Section, Vocabulary
+from es_psych_concepts.core.decoding import read_text
+from es_psych_concepts.core.errors import UserError
+from es_psych_concepts.core.mention import FLAGS
+from es_psych_concepts.core.paths import ASSETS
+
+from .model import Concept, Cue, Grammar, Phrase, Section, Vocabulary
 
 _PARSED = ("vocabulary.json", "concepts.tsv", "cues.json", "sections.tsv")
 _DATA_SUFFIXES = (".txt", ".tsv", ".json", ".jsonl", ".jinja", ".yml", ".yaml")

@@ -6,10 +6,10 @@ from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from typing import Any
 
-from ..errors import UserError
+from es_psych_concepts.core.errors import UserError
+from es_psych_concepts.core.mention import FLAGS
 
 FORMAT_VERSION = 1
-FLAGS = ("negated", "uncertain", "historical", "hypothetical", "family")
 # medspaCy's names for the categories that set a flag, and the categories that overrule one.
 SETS_FLAG = dict(
     zip(("NEGATED_EXISTENCE", "POSSIBLE_EXISTENCE", "HISTORICAL", "HYPOTHETICAL", "FAMILY"), FLAGS, strict=True)

@@ -1,0 +1,43 @@
+"""The plain form in which words are compared, and the means to handle a note's words without a Python loop."""
+
+import re
+import unicodedata
+from collections.abc import Callable, Iterable, Iterator
+from itertools import compress, count
+from typing import TypeVar
+
+K = TypeVar("K")
+V = TypeVar("V")
+MAX_CACHED_WORDS = 100_000
+_MARKS = re.compile("[\u0300-\u036f\u00ad\u200b-\u200d\ufeff]")
+
+
+def without_accents(text: str) -> str:
+    return text if text.isascii() else _MARKS.sub("", unicodedata.normalize("NFD", text))
+
+
+def fold(text: str) -> str:
+    """Lower case, without accents."""
+    return without_accents(text.lower())
+
+
+class Cache(dict[K, V]):
+    """Unlike functools' caches, a dict can be mapped over a list without leaving C."""
+
+    def __init__(self, compute: Callable[[K], V]) -> None:
+        self._compute = compute
+
+    def __missing__(self, key: K) -> V:
+        if len(self) >= MAX_CACHED_WORDS:
+            self.clear()
+        self[key] = value = self._compute(key)
+        return value
+
+
+# A token's folded form, which is empty for white space.
+FOLDED: Cache[str, str] = Cache(lambda text: fold(text).strip())
+
+
+def where(values: Iterable[object]) -> Iterator[int]:
+    """The indices of the true values."""
+    return compress(count(), values)

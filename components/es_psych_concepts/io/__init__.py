@@ -1,0 +1,1 @@
+"""Users' files: notes and tables to read, and tables and pages to write."""

@@ -1,0 +1,1 @@
+"""A vocabulary as a spreadsheet that a clinician edits."""

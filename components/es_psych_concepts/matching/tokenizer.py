@@ -1,0 +1,24 @@
+"""A tokenizer that splits at every punctuation mark, since notes often leave out the space beside one."""
+
+import re
+
+from spacy.language import Language
+from spacy.tokenizer import Tokenizer
+
+from es_psych_concepts.core.paths import ASSETS
+
+# Decomposed accents, soft hyphens and zero-width joiners belong to the word they stand in.
+_LETTER = r"(?:[^\W\d_]|[\u0300-\u036f\u00ad\u200c\u200d])"
+TOKEN = re.compile(rf"{_LETTER}+|\d+(?:[.,]\d+)*|\S")
+
+
+def make_tokenizer(nlp: Language) -> Tokenizer:
+    glued = ASSETS / "languages" / str(nlp.lang) / "glued.txt"
+    first = ""
+    if glued.is_file():
+        lines = [line for line in glued.read_text(encoding="utf-8").splitlines() if not line.startswith("//")]
+        before, after = ("|".join(line.split()) for line in lines)
+        first = rf"(?i:(?:{before})(?={after}))|"
+    # spaCy keeps the stretches between infixes as tokens, so with infixes alone each chunk takes one linear scan.
+    # It skips an infix at the very start, which is harmless: the next infix cuts that token off.
+    return Tokenizer(nlp.vocab, rules={}, infix_finditer=re.compile(rf"{first}{TOKEN.pattern}").finditer)

@@ -1,0 +1,95 @@
+"""The winner of a comparison, as a spaCy component."""
+
+import json
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Self
+
+import srsly
+from spacy.tokens import Doc
+from spacy.util import minibatch
+
+from es_psych_concepts.core.errors import UserError
+
+from ...base import VocabularyPipe
+from . import ENCODER
+from .masking import masked
+from .terms import Terms
+
+FORMAT_VERSION = 1
+_STATE = "state.json"
+_BATCH = 64
+
+Doc.set_extension("predicted_diagnosis", default=None, force=True)
+Doc.set_extension("predicted_score", default=None, force=True)
+
+
+class DiagnosisClassifier(VocabularyPipe):
+    """Sets `doc.cats` to a score for each class, from the note with its diagnoses masked, as in training.
+
+    `doc._.predicted_diagnosis` is the best class, or None for a note shorter than those that were trained on.
+    """
+
+    note_columns = {"predicted_diagnosis": str, "predicted_score": float}
+
+    def __init__(self, name: str, vocabulary: str) -> None:
+        super().__init__(name, vocabulary)
+        self.set_model("", (), 0, {})
+
+    def set_model(self, model: str, labels: Sequence[str], min_length: int, files: dict[str, bytes]) -> None:
+        self.model, self.labels, self.min_length, self.files = model, tuple(labels), min_length, files
+        self.forget_derived()
+
+    @cached_property
+    def _scorer(self) -> Callable[[Sequence[str]], Any]:
+        from .stored import open_scorer
+
+        if not self.model:
+            raise UserError("This classifier is not trained. Load the folder that `classify train` wrote.")
+        return open_scorer(self.model, self.files)
+
+    @cached_property
+    def _prepare(self) -> Callable[[str], str]:
+        return str if self.model == ENCODER else Terms(self.vocabulary)
+
+    def __call__(self, doc: Doc) -> Doc:
+        return next(self.pipe([doc]))
+
+    def pipe(self, docs: Iterable[Doc], *, batch_size: int = _BATCH) -> Iterator[Doc]:
+        for batch in minibatch(docs, min(batch_size, _BATCH)):
+            for doc, row in zip(batch, self._scorer([self._prepare(masked(doc)) for doc in batch]), strict=True):
+                doc.cats.update(zip(self.labels, row.tolist(), strict=True))
+                if len(doc.text.strip()) >= self.min_length:
+                    doc._.predicted_diagnosis = self.labels[row.argmax()]
+                    doc._.predicted_score = round(float(row.max()), 4)
+                yield doc
+
+    def state(self) -> dict[str, Any]:
+        settings = {"model": self.model, "labels": self.labels, "min_length": self.min_length}
+        return super().state() | {"format": FORMAT_VERSION, **settings}
+
+    def _contents(self) -> dict[str, bytes]:
+        return self.files | {_STATE: super().to_bytes()}
+
+    def _load(self, contents: dict[str, bytes]) -> Self:
+        state = json.loads(contents.pop(_STATE))
+        if state["format"] > FORMAT_VERSION:
+            raise UserError("This classifier was saved by a later release. Upgrade es_psych_concepts.")
+        self.restore(state)
+        self.set_model(state["model"], state["labels"], state["min_length"], contents)
+        return self
+
+    def to_bytes(self, *, exclude: Iterable[str] = ()) -> bytes:
+        return srsly.msgpack_dumps(self._contents())
+
+    def from_bytes(self, bytes_data: bytes, *, exclude: Iterable[str] = ()) -> Self:
+        return self._load(srsly.msgpack_loads(bytes_data))
+
+    def to_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> None:
+        Path(path).mkdir(exist_ok=True)
+        for name, content in self._contents().items():
+            (Path(path) / Path(name).name).write_bytes(content)
+
+    def from_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> Self:
+        return self._load({file.name: file.read_bytes() for file in Path(path).iterdir() if file.is_file()})

@@ -1,0 +1,63 @@
+"""Weighted phrases, from a file in a vocabulary's clues/ folder. docs/diagnosis.md describes the format."""
+
+import re
+from collections.abc import Collection
+from typing import NamedTuple
+
+from spacy.tokens import Doc
+
+from es_psych_concepts.core.errors import UserError
+from es_psych_concepts.matching.automaton import Automaton
+from es_psych_concepts.matching.notation import Notation, Pattern
+from es_psych_concepts.matching.words import words_of
+from es_psych_concepts.vocabulary import Vocabulary
+from es_psych_concepts.vocabulary.folder import logical_lines
+
+_HEADER = re.compile(r"\[(\w+)(?: (-?\d+))?\]")
+
+
+class Clue(NamedTuple):
+    start: int
+    end: int
+    kind: str
+    weight: int
+    sentence: tuple[int, int]
+
+
+def data_file(vocabulary: Vocabulary, name: str) -> str:
+    if name not in vocabulary.files:
+        raise UserError(f"The vocabulary '{vocabulary.name}' has no {name}. Start from a copy of assets/diagnosis.")
+    return vocabulary.files[name]
+
+
+class Clues:
+    def __init__(self, vocabulary: Vocabulary, name: str, kinds: Collection[str]) -> None:
+        notation, path = Notation(vocabulary), f"clues/{name}.txt"
+        # An exclusion has no kind or weight.
+        rules: list[tuple[Pattern, tuple[str, int] | None]] = []
+        meaning = None
+        for number, line in logical_lines(data_file(vocabulary, path)):
+            if header := _HEADER.fullmatch(line):
+                meaning = header[1], int(header[2] or 0)
+            elif meaning is None or meaning[0] not in kinds:
+                raise UserError(f"{path}, line {number}: a phrase must stand under one of [{'], ['.join(kinds)}].")
+            else:
+                rules.append((notation.parse(line.removeprefix("!")), None if line.startswith("!") else meaning))
+        self._automaton = Automaton(notation, rules, correct_spelling=True)
+
+    def find(self, doc: Doc) -> list[Clue]:
+        """The clues that lie inside no exclusion, in the order of the text."""
+        words = words_of(doc)
+        clues = set()
+        for sentence in words.sentences(doc):
+            matches = self._automaton.find(words.texts, *sentence)
+            excluded_to: dict[int, int] = {}
+            for match in matches:
+                for position in range(match.start, match.end) if match.value is None else ():
+                    excluded_to[position] = max(match.end, excluded_to.get(position, 0))
+            clues |= {
+                Clue(match.start, match.end, *match.value, sentence)
+                for match in matches
+                if match.value and excluded_to.get(match.start, 0) < match.end
+            }
+        return sorted(clues)

@@ -1,0 +1,1 @@
+"""How a note is laid out: its sentences and sections."""

@@ -1,0 +1,123 @@
+"""Sections of a note, from its headings and from the parts that a caller marked."""
+
+import re
+from collections.abc import Iterator
+from functools import cached_property
+from typing import NamedTuple
+
+from spacy.tokens import Doc
+
+from es_psych_concepts.core.folding import fold, where
+from es_psych_concepts.core.keys import SECTIONS_KEY
+from es_psych_concepts.matching.automaton import Automaton
+from es_psych_concepts.matching.notation import Notation
+from es_psych_concepts.matching.tokenizer import TOKEN
+from es_psych_concepts.matching.words import BULLETS, Words, words_of
+from es_psych_concepts.vocabulary import Section
+
+from ..base import VocabularyPipe
+from .sentences import add_sentence_starts, opens_with_label
+
+_MAX_TITLE_WORDS = 10
+_COLON = frozenset(":")
+_DECORATION = BULLETS | frozenset(".)#=")
+
+
+class _Heading(NamedTuple):
+    start: int
+    end: int
+    section: Section
+
+
+class Sectioner(VocabularyPipe):
+    """Writes `doc.spans["sections"]`, labelled with section ids.
+
+    Spans that a caller left there, labelled with a title such as a column's name, are parts of the note. Nothing
+    runs across their edges, and their title is the section wherever no heading inside them says otherwise.
+    """
+
+    @cached_property
+    def _titles(self) -> Automaton[Section]:
+        notation = Notation(self.vocabulary)
+        return Automaton(notation, [(notation.parse(section.titles), section) for section in self.vocabulary.sections])
+
+    def section_id(self, title: str) -> str:
+        """The id of the section with this title. An unknown title comes back in snake case."""
+        texts = [word for word in TOKEN.findall(re.sub(r"(?<=[a-z])(?=[A-Z][a-z])", " ", title)) if word.isalnum()]
+        snake_case = "_".join(map(fold, texts))
+        for match in self._titles.find(texts, 0, len(texts)):
+            if (match.start, match.end) == (0, len(texts)):
+                return match.value.id
+        return snake_case
+
+    def __call__(self, doc: Doc) -> Doc:
+        words = words_of(doc)
+        parts = [
+            (words.position(part.start), words.position(part.end), self.section_id(part.label_))
+            for part in doc.spans.get(SECTIONS_KEY, ())
+        ]
+        starts = {start for start, _ in words.sentences(doc)}
+        sections = [
+            section
+            for start, end, label in parts or [(0, len(words), "")]
+            for section in self._divide(words, starts, start, end, label)
+        ]
+        if sections:
+            add_sentence_starts(doc, [edge for start, end, _ in sections for edge in (start, end)])
+        doc.spans[SECTIONS_KEY] = [words.span(doc, *section) for section in sections]
+        return doc
+
+    def _divide(self, words: Words, starts: set[int], start: int, end: int, label: str) -> list[tuple[int, int, str]]:
+        headings = list(self._headings(words, starts, start, end))
+        limits = [heading.start for heading in headings] + [end]
+        pieces = [(start, limits[0], label)]
+        for heading, limit in zip(headings, limits[1:], strict=True):
+            close = self._close(words, starts, heading, limit) if heading.section.flag else limit
+            pieces += [(heading.start, close, heading.section.id), (close, limit, label)]
+        return [piece for piece in pieces if piece[0] < piece[1] and piece[2]]
+
+    def _headings(self, words: Words, starts: set[int], start: int, end: int) -> Iterator[_Heading]:
+        """Known titles that a colon follows, or that stand alone, or that open a sentence in capitals."""
+        folded = words.folded
+        colons = [start + i for i in where(map(_COLON.__contains__, folded[start:end]))]
+        before_colon = {i for colon in colons for i in range(max(start, colon - _MAX_TITLE_WORDS), colon)}
+        done = start
+        for opening in sorted(before_colon.union(i for i in starts if start <= i < end)):
+            first, opens = opening, opening in starts or opening == start
+            while (
+                opens
+                and first < min(end - 1, opening + 3)
+                and (folded[first] in _DECORATION or folded[first].isdigit())
+            ):
+                first += 1
+            if opening < done or not (opens or words.texts[first][0].isupper()):
+                continue
+            matches = self._titles.find_at(words.texts, first, min(end, first + _MAX_TITLE_WORDS))
+            for match in sorted(matches, key=lambda match: -match.end):
+                if any(map(words.line_breaks_before, range(first + 1, match.end))):
+                    continue
+                colon = match.end < end and folded[match.end] == ":"
+                if colon or (opens and self._stands_out(words, starts, first, match.end)):
+                    done = match.end + colon
+                    yield _Heading(opening, done, match.value)
+                    break
+
+    @staticmethod
+    def _stands_out(words: Words, starts: set[int], first: int, end: int) -> bool:
+        if end == len(words) or end in starts:
+            return True
+        if words.folded[end] in ".-" and (end + 1 in starts or words.folded[end] == "-"):
+            return first == 0 or first in words.spaces or words.texts[first].isupper()
+        return words.texts[first].isupper() and (words.texts[end].istitle() or end - first > 1)
+
+    @staticmethod
+    def _close(words: Words, starts: set[int], heading: _Heading, limit: int) -> int:
+        """Where a section that sets a flag ends. Running on into the present illness would hide real symptoms."""
+        shares_its_line = not words.line_breaks_before(heading.end)
+        for position in range(heading.end + 1, limit):
+            breaks = words.line_breaks_before(position) if position in starts else 0
+            if not breaks or words.folded[position] in BULLETS:
+                continue
+            if breaks > 1 or (shares_its_line and not opens_with_label(words, position)):
+                return position
+        return limit

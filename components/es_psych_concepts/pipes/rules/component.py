@@ -1,0 +1,173 @@
+"""The rule matcher: spaCy's SpanRuler, with a vocabulary's phrases compiled for speed."""
+
+from bisect import bisect_left
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Self
+
+import srsly
+from spacy.language import Language
+from spacy.pipeline import SpanRuler
+from spacy.tokens import Doc, Span
+
+from es_psych_concepts.core.errors import UserError
+from es_psych_concepts.matching.automaton import Automaton, Match
+from es_psych_concepts.matching.notation import Notation
+from es_psych_concepts.matching.stock_export import export_phrases
+from es_psych_concepts.matching.stock_import import NO_MENTION, added_phrase, checked, compile_entry
+from es_psych_concepts.matching.words import Words, words_of
+from es_psych_concepts.vocabulary import Concept, Phrase
+
+from ..base import VocabularyPipe, vocabulary_pipes
+from .overlaps import Verdict, judge
+
+_QUOTES = frozenset("\"'“”‘’«»")
+
+
+class ConceptRuler(VocabularyPipe, SpanRuler):
+    """Writes the mentions of a vocabulary's phrases to a span group, with the phrase's id as `span.id_`.
+
+    Added patterns join the compiled phrases where they can. Those that need more of spaCy's Matcher run on it.
+    """
+
+    def __init__(self, nlp: Language, name: str, vocabulary: str, spans_key: str) -> None:
+        VocabularyPipe.__init__(self, name, vocabulary)
+        SpanRuler.__init__(self, nlp, name, spans_key=spans_key, validate=True, scorer=None)
+        self._added: list[dict[str, Any]] = []
+
+    @cached_property
+    def _automaton(self) -> Automaton[Phrase]:
+        notation = Notation(self.vocabulary)
+        rules = [(notation.parse(phrase.text), phrase) for phrase in self.vocabulary.phrases]
+        rules += [(pattern, added_phrase(entry)) for entry in self._added if (pattern := compile_entry(entry))]
+        return Automaton(notation, rules, correct_spelling=True)
+
+    def __len__(self) -> int:
+        return len(self.vocabulary.phrases) + len(self._added)
+
+    def __contains__(self, label: str) -> bool:
+        return label in self.labels
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        added = (entry["label"] for entry in self._added if entry["label"] != NO_MENTION)
+        return tuple(sorted({*(phrase.concept for phrase in self.vocabulary.phrases), *added}))
+
+    @property
+    def ids(self) -> tuple[str, ...]:
+        added = (entry["id"] for entry in self._added if entry.get("id"))
+        return tuple(sorted({*(phrase.id for phrase in self.vocabulary.phrases), *added}))
+
+    @property
+    def patterns(self) -> list[dict[str, Any]]:
+        """Every rule as entries of the stock EntityRuler's JSONL."""
+        return [*export_phrases(self.vocabulary), *self._added]
+
+    def add_patterns(self, patterns: Iterable[dict[str, Any]]) -> None:
+        """Add entries in the stock EntityRuler's format. A label that is not a concept yet becomes one."""
+        entries = [checked(entry) for entry in patterns]
+        for_matcher = [entry for entry in entries if compile_entry(entry) is None]
+        if any(entry["label"] == NO_MENTION for entry in for_matcher):
+            raise UserError(f"An entry labelled {NO_MENTION} may test only the text of its tokens.")
+        SpanRuler.add_patterns(self, for_matcher)
+        self._added += entries
+        self.forget_derived()
+        new = {entry["label"] for entry in entries} - {NO_MENTION, *self.vocabulary.concepts}
+        for pipe in vocabulary_pipes(self.nlp) if new else ():
+            concepts = pipe.vocabulary.concepts | {label: Concept(label, name=label) for label in sorted(new)}
+            pipe.vocabulary = replace(pipe.vocabulary, concepts=concepts)
+
+    def initialize(
+        self,
+        get_examples: Callable[[], Iterable[Any]],
+        *,
+        nlp: Language | None = None,
+        patterns: Sequence[dict[str, Any]] | None = None,
+    ) -> None:
+        self.add_patterns(patterns or ())
+
+    def clear(self) -> None:
+        """Remove every rule, the vocabulary's too."""
+        SpanRuler.clear(self)
+        if hasattr(self, "_added"):  # SpanRuler's constructor clears too
+            self._keep(lambda label, rule_id: False)
+
+    def remove(self, label: str) -> None:
+        if label not in self:
+            raise ValueError(f"No rule has the label '{label}'.")
+        self._keep(lambda other, _: other != label)
+
+    def remove_by_id(self, pattern_id: str) -> None:
+        if pattern_id not in self.ids:
+            raise ValueError(f"No rule has the id '{pattern_id}'.")
+        self._keep(lambda _, other: other != pattern_id)
+
+    def _keep(self, wanted: Callable[[str, str], bool]) -> None:
+        phrases = tuple(phrase for phrase in self.vocabulary.phrases if wanted(phrase.concept, phrase.id))
+        self.vocabulary = replace(self.vocabulary, phrases=phrases)
+        self._replace_added([entry for entry in self._added if wanted(entry["label"], entry.get("id", ""))])
+
+    def _replace_added(self, entries: list[dict[str, Any]]) -> None:
+        SpanRuler.clear(self)
+        self._added = []
+        self.add_patterns(entries)
+
+    def state(self) -> dict[str, Any]:
+        return super().state() | {"patterns": self._added}
+
+    def restore(self, state: dict[str, Any]) -> None:
+        super().restore(state)
+        self._replace_added(state["patterns"])
+
+    def to_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> None:
+        """As in the stock EntityRuler, a path that ends in .jsonl gets the patterns alone."""
+        if Path(path).suffix == ".jsonl":
+            srsly.write_jsonl(path, self.patterns)
+        else:
+            super().to_disk(path)
+
+    def from_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> Self:
+        if Path(path).suffix != ".jsonl":
+            return super().from_disk(path)
+        entries = [checked(entry) for entry in srsly.read_jsonl(path)]
+        self.clear()
+        self.add_patterns(entries)
+        return self
+
+    def match(self, doc: Doc) -> list[Span]:
+        words = words_of(doc)
+        kept = (verdict.match for verdict in self.verdicts(doc) if verdict.overruled_by is None)
+        return [words.span(doc, match.start, match.end, match.value.concept, match.value.id) for match in kept]
+
+    def verdicts(self, doc: Doc) -> list[Verdict]:
+        """Every match of a phrase, in the order of the text, each with the match that overruled it, if any did."""
+        words = words_of(doc)
+        sentences = words.sentences(doc)
+        texts = words.texts
+        matches = self._automaton.find_in(texts, sentences)
+        if not _QUOTES.isdisjoint(texts):
+            matches += (match for start, end in sentences for match in self._across_quotes(texts, start, end))
+        if self._patterns:
+            matches += self._stock_matches(doc, words, [end for _, end in sentences])
+        return judge(matches, self.vocabulary)
+
+    def _across_quotes(self, texts: list[str], start: int, end: int) -> Iterable[Match[Phrase]]:
+        """The matches that only a quotation mark interrupts: ideas de "suicidio"."""
+        if _QUOTES.isdisjoint(texts[start + 1 : end - 1]):
+            return
+        kept = [position for position in range(start, end) if texts[position] not in _QUOTES]
+        for match in self._automaton.find([texts[position] for position in kept], 0, len(kept)):
+            first, last = kept[match.outer_start], kept[match.outer_end - 1]
+            if last - first >= match.outer_end - match.outer_start:
+                yield Match(kept[match.start], kept[match.end - 1] + 1, match.value, first, last + 1)
+
+    def _stock_matches(self, doc: Doc, words: Words, sentence_ends: list[int]) -> Iterable[Match[Phrase]]:
+        for span in SpanRuler.match(self, doc):
+            start, end = words.position(span.start), words.position(span.end)
+            if start < end <= sentence_ends[bisect_left(sentence_ends, start + 1)]:
+                yield Match(start, end, added_phrase({"label": span.label_, "id": span.id_}), start, end)
+
+    def set_annotations(self, doc: Doc, matches: Iterable[Span]) -> None:
+        doc.spans[str(self.key)] = list(matches)

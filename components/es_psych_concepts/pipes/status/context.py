@@ -1,0 +1,200 @@
+"""The ConText algorithm over a whole note: its sentences, sections and lists."""
+
+from bisect import bisect_right
+from collections.abc import Callable, Iterator
+from itertools import groupby
+
+from spacy.tokens import Doc, Span
+
+from es_psych_concepts.core.errors import UserError
+from es_psych_concepts.core.folding import fold
+from es_psych_concepts.core.keys import MENTIONS_KEY, SECTIONS_KEY
+from es_psych_concepts.core.mention import Evidence
+from es_psych_concepts.matching.automaton import Automaton, Match
+from es_psych_concepts.matching.notation import Notation, Pattern
+from es_psych_concepts.matching.stock_import import compile_entry
+from es_psych_concepts.matching.words import BULLETS, Words, words_of
+from es_psych_concepts.vocabulary import Cue, Vocabulary
+
+from .scope import Reason, Rule, Sentence, Target
+
+_MAX_ITEM_WORDS = 6
+_MAX_HEADING_WORDS = 8
+_MAX_SENTENCES_BACK = 3
+
+
+class ConText:
+    def __init__(self, vocabulary: Vocabulary) -> None:
+        notation = Notation(vocabulary)
+        self._cues = Automaton(notation, [(_pattern(cue, notation), Rule(cue, vocabulary)) for cue in vocabulary.cues])
+        self._section_flags = {section.id: section.flag for section in vocabulary.sections if section.flag}
+        self._list_closers = frozenset(map(fold, vocabulary.grammar.list_closers))
+
+    def __call__(self, doc: Doc, spans: list[Span]) -> list[list[Evidence]]:
+        """The evidence for each span's flags."""
+        words = words_of(doc)
+        targets = [Target(words.position(span.start), words.position(span.end), span.label_, {}) for span in spans]
+        mentions = [(words.position(span.start), words.position(span.end)) for span in doc.spans.get(MENTIONS_KEY, ())]
+        symptoms = {position: start for start, end in mentions for position in range(start, end)}
+        self._judge(doc, words, targets, symptoms)
+        return [[_evidence(doc, words, *each) for each in target.reasons.items()] for target in targets]
+
+    def _judge(self, doc: Doc, words: Words, targets: list[Target], symptoms: dict[int, int]) -> None:
+        sentences = words.sentences(doc)
+        starts = [start for start, _ in sentences]
+        grouped: dict[int, list[Target]] = {}
+        for target in sorted(targets, key=lambda target: target.start):
+            grouped.setdefault(bisect_right(starts, target.start) - 1, []).append(target)
+        opening = dict(self._section_edges(doc, words))
+        section = ""
+        of_section: dict[str, Reason] = {}
+        of_list: dict[str, Reason] = {}
+        found = _by_sentence(self._cues.find_in(words.texts, map(sentences.__getitem__, grouped)), starts)
+        story = _Story(lambda start, end: _holding(self._cues.find(words.texts, start, end), words, start, ""))
+        for number, (start, end) in enumerate(sentences):
+            if start in opening:
+                section, of_section = opening[start]
+                of_list = {}
+            if of_list and not _is_list_item(words, sentences[number - 1][0], start, end):
+                of_list = {}
+            if start in opening or start in words.spaces and words.line_breaks_before(start):
+                story.restart()
+            opens_list = words.folded[end - 1] == ":"
+            if not (number in grouped or of_section or of_list or opens_list):
+                story.skip(start, end)
+                continue
+            matches = found.get(number, []) if number in grouped else self._cues.find(words.texts, start, end)
+            cues = story.sift(_holding(matches, words, start, section))
+            if any(cue.value.follows for cue in cues) and not self._follows_relative(words, sentences, number):
+                cues = [cue for cue in cues if not cue.value.follows]
+            if not (of_section or of_list or any(cue.value.sets for cue in cues)):
+                continue
+            sentence = Sentence(words, start, end, cues, symptoms, self._list_closers)
+            if of_section or of_list:
+                of_section, of_list = sentence.still_holding(of_section), sentence.still_holding(of_list)
+            sentence.judge(grouped.get(number, []), of_section | of_list)
+            if opens_list:
+                of_list = sentence.left_open()
+
+    def _follows_relative(self, words: Words, sentences: list[tuple[int, int]], number: int) -> bool:
+        """Whether the paragraph has just made someone else its subject, as in "Su padre vive lejos. Era bebedor"."""
+        for start, end in reversed(sentences[max(0, number - _MAX_SENTENCES_BACK) : number]):
+            cues = _holding(self._cues.find(words.texts, start, end), words, start, "")
+            people = [cue for cue in cues if cue.value.flag == "family"]
+            if words.line_breaks_before(end) or any(cue.value.clears for cue in people):
+                return False
+            if not any(cue.value.follows for cue in people):
+                return any(cue.value.forward and cue.outer_start == start < cue.start for cue in people)
+        return False
+
+    def _section_edges(self, doc: Doc, words: Words) -> Iterator[tuple[int, tuple[str, dict[str, Reason]]]]:
+        for section in doc.spans.get(SECTIONS_KEY, ()):
+            start, end = words.position(section.start), words.position(section.end)
+            flag, reasons = self._section_flags.get(section.label_), {}
+            if flag:
+                reasons[flag] = Reason(f"section.{section.label_}", start, _heading_end(words, start, end))
+            yield start, (section.label_, reasons)
+            yield end, ("", {})
+
+
+class _Story:
+    """Past tense alone is not history, but it is once the paragraph has set its story at a date in the past."""
+
+    def __init__(self, find_cues: Callable[[int, int], list[Match[Rule]]]) -> None:
+        self._find_cues = find_cues
+        self.restart()
+
+    def restart(self) -> None:
+        self._is_past = False
+        self._unread: list[tuple[int, int]] = []
+
+    def skip(self, start: int, end: int) -> None:
+        """Note a sentence without mentions, to be read only if a later one depends on it."""
+        self._unread.append((start, end))
+
+    def sift(self, cues: list[Match[Rule]]) -> list[Match[Rule]]:
+        """The next sentence's cues, without those that continue a past story if there is none."""
+        plain = [cue for cue in cues if not cue.value.continues_story]
+        if self._set_time(plain) or len(plain) == len(cues):
+            return plain
+        while self._unread and not self._set_time(self._find_cues(*self._unread.pop())):
+            pass
+        return cues if self._is_past else plain
+
+    def _set_time(self, cues: list[Match[Rule]]) -> bool:
+        times = [cue for cue in cues if cue.value.dates or cue.value.clears and cue.value.flag == "historical"]
+        if times:
+            self._is_past, self._unread = max(times, key=lambda cue: cue.start).value.dates, []
+        return bool(times)
+
+
+def _pattern(cue: Cue, notation: Notation) -> Pattern:
+    pattern = compile_entry({"pattern": cue.pattern}) if cue.pattern else notation.parse(cue.literal)
+    if pattern is None:
+        raise UserError(f"The pattern of the cue '{cue.literal}' may test only the text of its tokens.")
+    return pattern
+
+
+def _by_sentence(cues: list[Match[Rule]], starts: list[int]) -> dict[int, list[Match[Rule]]]:
+    return {number - 1: list(group) for number, group in groupby(cues, lambda cue: bisect_right(starts, cue.start))}
+
+
+def _holding(cues: list[Match[Rule]], words: Words, start: int, section: str) -> list[Match[Rule]]:
+    """The cues that count in this sentence and section."""
+    if all(cue.value.terminates for cue in cues):
+        return []
+    held = [cue for cue in cues if cue.value.sections is None or section in cue.value.sections]
+    return _longest([cue for cue in held if not cue.value.opens_sentence or _opens(words, start, cue)])
+
+
+def _opens(words: Words, start: int, cue: Match[Rule]) -> bool:
+    return cue.outer_start == start + (words.folded[start] in BULLETS)
+
+
+def _heading_end(words: Words, start: int, end: int) -> int:
+    """The end of a section's heading, or its start if the title is no part of the text, as with a column's name."""
+    for position in range(start + 1, min(end, start + _MAX_HEADING_WORDS)):
+        if words.folded[position] == ":" or words.line_breaks_before(position):
+            return position
+    return start
+
+
+def _is_list_item(words: Words, previous: int, start: int, end: int) -> bool:
+    if words.folded[start] in BULLETS or words.folded[start].isdigit():
+        return ":" not in words.folded[start:end]
+    if start >= 2 and words.folded[start - 1] == "." and words.folded[start - 2].isdigit():
+        return True
+    if words.folded[previous] in BULLETS and words.folded[start - 1] != ":":
+        return False
+    follows_on = words.line_breaks_before(start) == 1 and ":" not in words.folded[start:end]
+    return follows_on and (
+        words.folded[start - 1] == ":" or end - start <= _MAX_ITEM_WORDS and words.folded[start - 1] != "."
+    )
+
+
+def _longest(cues: list[Match[Rule]]) -> list[Match[Rule]]:
+    """As in medspaCy, a cue yields to a longer one on its words; a terminator, only to one that ends no flag."""
+    if len(cues) < 2:
+        return cues
+    terminators = [cue for cue in cues if cue.value.terminates]
+    shielded = {position for cue in terminators if not cue.value.ends for position in range(cue.start, cue.end)}
+    kept = [cue for cue in terminators if cue.start not in shielded]
+    owners: dict[int, tuple[int, ...]] = {}
+    for cue in sorted((cue for cue in cues if not cue.value.terminates), key=_rank):
+        rank = _rank(cue)
+        if all(owners.get(position, rank) == rank for position in range(cue.start, cue.end)):
+            owners.update(dict.fromkeys(range(cue.start, cue.end), rank))
+            kept.append(cue)
+    return kept
+
+
+def _rank(cue: Match[Rule]) -> tuple[int, ...]:
+    """The longest first, then the one with the most context, then a pseudo-cue. Equals stand side by side."""
+    return cue.start - cue.end, cue.outer_start - cue.outer_end, bool(cue.value.flag), cue.start
+
+
+def _evidence(doc: Doc, words: Words, flag: str, reason: Reason) -> Evidence:
+    if reason.start == reason.end:
+        return Evidence(flag, reason.rule)
+    span = words.span(doc, reason.start, reason.end)
+    return Evidence(flag, reason.rule, span.start_char, span.end_char)

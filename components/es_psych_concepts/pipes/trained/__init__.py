@@ -1,0 +1,1 @@
+"""The engine `trained`: models that guess at mentions, and the gate that lets their guesses through."""

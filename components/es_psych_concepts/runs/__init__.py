@@ -1,1 +1,0 @@
-"""Long runs: in several processes, and resumable."""

@@ -1,0 +1,1 @@
+"""The ALS study: its methods side by side, its values, and a patient's course."""

@@ -1,0 +1,125 @@
+"""Classify notes for intellectual disability in each way that we have, and compare the ways."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from spacy.language import Language
+from tqdm import tqdm
+
+from es_psych_concepts.core.errors import UserError
+from es_psych_concepts.evaluation.estimates import Bootstrap
+from es_psych_concepts.evaluation.notes import score_task
+from es_psych_concepts.evaluation.scoring import RESAMPLES
+from es_psych_concepts.gold import GoldNote, prediction_of
+from es_psych_concepts.io.readers import Note, annotate
+from es_psych_concepts.pipelines import build, vocabulary_of
+from es_psych_concepts.pipes.cats import concepts_of
+from es_psych_concepts.vocabulary import load_vocabulary
+from es_psych_concepts.workflows.llm.settings import LlmSettings
+from es_psych_concepts.workflows.review.passages import passages_of, reading_saved
+
+CONCEPT = PIPELINE = "intellectual_disability"
+PROMPTS = ("basic", "definitions", "examples")
+RULES = "rules"
+_TASKS = {"whole_note": "zero-shot", "extract": "extract", "extract_classify": "extract-classify"}
+
+
+@dataclass
+class Method:
+    """`verdicts` are by note id. A note that failed, or that the reviewer has not decided, has none."""
+
+    name: str
+    verdicts: dict[str, bool] = field(default_factory=dict)
+    failures: set[str] = field(default_factory=set)
+    counts: Counter[str] = field(default_factory=Counter)
+    # The words that a reviewer gets from each note that is sent, by its id.
+    words_sent: dict[str, int] = field(default_factory=dict)
+
+
+def classify(notes: Sequence[Note], llm: LlmSettings) -> Iterator[Method]:
+    """The baselines and, if `llm` names a model, its methods with each prompt."""
+    unread = {note.failure for note in notes if note.failure}
+    notes = [note for note in notes if note.is_readable]
+    if not notes:
+        raise UserError("There is no note with text.")
+    yield replace(_keywords(notes), failures=unread)
+    nlp = build(PIPELINE)
+    yield _run(RULES, nlp, notes)[0]
+    for prompt in PROMPTS if llm else ():
+        for name, task in _TASKS.items():
+            replace(llm, task=task, prompt=prompt, only=True).apply(nlp)
+            with_status, alone = _run(f"{name}_{prompt}", nlp, notes)
+            yield alone
+            if task == "extract-classify":
+                yield replace(with_status, name=f"{name}_status_{prompt}")
+
+
+def _keywords(notes: Sequence[Note]) -> Method:
+    lines = load_vocabulary(PIPELINE).files["keywords.txt"].splitlines()
+    keywords = (r"\s+".join(map(re.escape, line.split())) for line in lines if line and not line.startswith("//"))
+    search = re.compile(rf"\b(?:{'|'.join(keywords)})", re.IGNORECASE).search
+    return Method("keywords", {note.id: bool(search(note.text)) for note in notes})
+
+
+def _run(name: str, nlp: Language, notes: Sequence[Note]) -> tuple[Method, Method]:
+    """The verdicts with the status rules, and without them."""
+    vocabulary, affirmed, mentioned = vocabulary_of(nlp), Method(name), {}
+    for note, doc in tqdm(annotate(nlp, notes), name, len(notes), unit="note", disable=None, delay=2):
+        if not doc._.failures:
+            affirmed.verdicts[note.id] = CONCEPT in concepts_of(doc, vocabulary, "affirmed")
+            mentioned[note.id] = CONCEPT in concepts_of(doc, vocabulary, "mentioned")
+        affirmed.failures.update(doc._.failures)
+        affirmed.counts.update(doc._.counts)
+        if passages := passages_of(doc, prediction_of(doc, note.id), vocabulary):
+            affirmed.words_sent[note.id] = reading_saved([passages])[0]
+    return affirmed, replace(affirmed, verdicts=mentioned)
+
+
+def reviewed(source: Method, decisions: list[GoldNote]) -> Method:
+    """A note without passages is negative. One that was sent and is not decided stays unknown."""
+    if strays := [note.id for note in decisions if note.id not in source.words_sent]:
+        raise UserError(f"Note {strays[0]} was reviewed, but '{source.name}' sends no such note. Check --reviewed.")
+    vocabulary = load_vocabulary(PIPELINE)
+    decided = {note.id: CONCEPT in note.concepts(vocabulary, "affirmed") for note in decisions}
+    verdicts = dict.fromkeys(source.verdicts.keys() - source.words_sent.keys(), False) | decided
+    return Method("reviewed", verdicts, words_sent={note_id: source.words_sent[note_id] for note_id in decided})
+
+
+def phenotype_rows(notes: Sequence[Note], methods: list[Method], labels: dict[str, bool]) -> Iterator[dict[str, Any]]:
+    """A column for each way of classifying, for `genetics validate`."""
+    ways = ({"labels": labels} if labels else {}) | {method.name: method.verdicts for method in methods}
+    for note in notes:
+        yield {"note_id": note.id, "patient_id": note.patient_id} | {way: ways[way].get(note.id) for way in ways}
+
+
+def summary(method: Method, notes: Sequence[Note], labels: dict[str, bool]) -> dict[str, Any]:
+    """A row of the report. As in the study, a note without a verdict is scored as negative; the row counts them."""
+    row: dict[str, Any] = {
+        "method": method.name,
+        "notes": len(notes),
+        "positive": sum(method.verdicts.values()),
+        "no_verdict": len(notes) - len(method.verdicts),
+        "dropped_quotes": method.counts["dropped_quotes"],
+    }
+    if method.name in (RULES, "reviewed", *(f"extract_{prompt}" for prompt in PROMPTS)):
+        row["words_to_review"] = sum(method.words_sent.values())
+        row["words_in_notes"] = sum(len(note.text.split()) for note in notes)
+        if labels:
+            row["positives_not_sent"] = sum(labels.get(n.id, False) and n.id not in method.words_sent for n in notes)
+    if judged := [note for note in notes if note.id in labels]:
+        gold, found = (
+            [_as_gold(note, each.get(note.id, False)) for note in judged] for each in (labels, method.verdicts)
+        )
+        bootstrap = Bootstrap(gold, RESAMPLES, seed=0)
+        scores = score_task(bootstrap, found, load_vocabulary(PIPELINE), "affirmed").concepts[CONCEPT]
+        row |= scores.counts | {"precision": scores["precision"].value, "recall": scores["recall"].value}
+        row |= dict(zip(("f1", "f1_low", "f1_high"), scores["f1"], strict=True))
+    return row
+
+
+def _as_gold(note: Note, is_positive: bool) -> GoldNote:
+    labels: dict[str, tuple[str, ...]] = {"affirmed": (CONCEPT,) if is_positive else ()}
+    return GoldNote(note.id, "", patient_id=note.patient_id or None, labels=labels, has_spans=False)

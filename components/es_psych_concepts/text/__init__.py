@@ -1,1 +1,0 @@
-"""Bytes to text, and text to tokens, sentences and sections."""

@@ -1,1 +1,0 @@
-"""Trained engines, the hybrid that joins them to the rules, and the experiments on them."""

@@ -1,0 +1,1 @@
+"""The jobs that the commands do, put together from the layers below."""

@@ -1,0 +1,47 @@
+"""What another vocabulary changes in the results."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from typing import Any
+
+from es_psych_concepts.io.writers import Schema
+
+from .extract.layout import NOTE, Layout
+from .extract.results import MentionRow, Result
+
+CHANGE: Schema = {
+    **NOTE,
+    **{"concept": str, "change": str, "before": str, "after": str, "start": int, "end": int},
+    **{"text": str, "sentence": str, "rule": str, "cues": str},
+}
+
+
+class Changes:
+    def __init__(self, before: Layout, after: Layout) -> None:
+        self._layouts = before, after
+        # For each concept: mentions added, removed and with another status, and notes that gain or lose it.
+        self.counts: defaultdict[str, Counter[str]] = defaultdict(Counter)
+
+    def rows(self, before: Result, after: Result) -> Iterator[list[Any]]:
+        """A row for each mention of the note that differs."""
+        was, now = (
+            layout.concepts(result, "affirmed") for layout, result in zip(self._layouts, (before, after), strict=True)
+        )
+        for concept in was ^ now:
+            self.counts[concept]["notes gained" if concept in now else "notes lost"] += 1
+        old, new = (
+            {(each.start, each.end, each.concept): each for each in result.mentions} for result in (before, after)
+        )
+        for place in sorted(old.keys() | new.keys()):
+            statuses = [_status(mentions.get(place)) for mentions in (old, new)]
+            if statuses[0] != statuses[1]:
+                change = "added" if place not in old else "removed" if place not in new else "status"
+                mention = new.get(place) or old[place]
+                self.counts[mention.concept][change] += 1
+                cues = mention.cues or old.get(place, mention).cues
+                evidence = [mention.start, mention.end, mention.text, mention.sentence, mention.rule, cues]
+                yield [after.note_id, after.patient_id, after.date, mention.concept, change, *statuses, *evidence]
+
+
+def _status(mention: MentionRow | None) -> str | None:
+    return mention and (" ".join(mention.flags) or "affirmed")

@@ -1,0 +1,1 @@
+"""The main job: from an export to its tables, in several processes and resumable."""

@@ -1,0 +1,160 @@
+"""Share the notes among processes. This one works too, between handing out batches."""
+
+import multiprocessing
+import os
+import signal
+import sys
+import threading
+import time
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ProcessPoolExecutor, as_completed
+from concurrent.futures.process import BrokenProcessPool
+from contextlib import contextmanager
+from typing import TypeVar
+
+from es_psych_concepts.core.errors import UserError
+from es_psych_concepts.io.readers import Note
+
+from ..spec import PipelineSpec
+from .checkpoint import Record, record_of
+from .extractor import Extractor
+
+# A batch is what a kill can lose, so its size follows the pipeline's speed.
+_SECONDS = 0.5
+_MIN_NOTES, _MAX_NOTES, _MAX_CHARACTERS = 8, 512, 250_000
+_QUEUED_PER_HELPER = 3
+# Results that are done wait in memory for earlier ones that are not.
+_KEPT_PER_HELPER = 8
+# A helper waits while a thread here reads its results, and that thread waits its turn for each 64 kB: 5 ms by default.
+_TURN_SECONDS = 0.0005
+
+T = TypeVar("T")
+Job = TypeVar("Job")
+Batch = list[tuple[int, Note]]
+_helper: Extractor | None = None
+
+
+class Workers:
+    """A context manager. The helpers load their pipelines while this process surveys the input."""
+
+    def __init__(self, spec: PipelineSpec, count: int) -> None:
+        self._helpers = count - 1
+        self._size = _MIN_NOTES
+        self._pool = None
+        self._usual_turn = sys.getswitchinterval()
+        if self._helpers:
+            sys.setswitchinterval(_TURN_SECONDS)
+            self._pool = ProcessPoolExecutor(self._helpers, multiprocessing.get_context("spawn"), _follow_parent)
+            with _ignoring_ctrl_c():
+                for _ in range(self._helpers):
+                    self._pool.submit(_open, spec)
+
+    def __enter__(self) -> "Workers":
+        return self
+
+    def __exit__(self, error_type: type[BaseException] | None, *details: object) -> None:
+        sys.setswitchinterval(self._usual_turn)
+        if self._pool:
+            self._pool.shutdown(cancel_futures=True)
+        if error_type is BrokenProcessPool:
+            raise UserError(
+                "A worker was stopped, perhaps for lack of memory. The same command goes on from here, with any "
+                "number of --workers."
+            ) from None
+
+    def release(self) -> None:
+        """Let the helpers end, while this process goes on alone."""
+        if self._pool:
+            self._pool.shutdown(wait=False)
+
+    def process(self, extractor: Extractor, notes: Iterable[tuple[int, Note]]) -> Iterator[list[Record]]:
+        """The records of each batch, in the order in which they get done."""
+        pending: set[Future[list[Record]]] = set()
+        for number, batch in enumerate(self._batches(notes)):
+            for future in [future for future in pending if future.done()]:
+                pending.remove(future)
+                yield future.result()
+            if number and (handed := self._hand_out(extractor, _records, batch, pending)):
+                pending.add(handed)
+                continue
+            start = time.monotonic()
+            records = _records(extractor, batch)
+            fitting = int(len(batch) * _SECONDS / max(time.monotonic() - start, 1e-3))
+            self._size = max(_MIN_NOTES, min(fitting, 4 * self._size, _MAX_NOTES))
+            yield records
+        yield from (future.result() for future in as_completed(pending))
+
+    def map(self, extractor: Extractor, work: Callable[[Extractor, Job], T], jobs: Iterable[Job]) -> Iterator[T]:
+        """What `work` makes of each job, in order."""
+        pending: deque[Future[T]] = deque()
+        for job in jobs:
+            if not (future := self._hand_out(extractor, work, job, pending)):
+                future = Future()
+                future.set_result(work(extractor, job))
+            pending.append(future)
+            while pending and (pending[0].done() or len(pending) > _KEPT_PER_HELPER * self._helpers):
+                yield pending.popleft().result()
+        yield from (future.result() for future in pending)
+
+    def _hand_out(
+        self, extractor: Extractor, work: Callable[[Extractor, Job], T], job: Job, pending: Iterable[Future[T]]
+    ) -> Future[T] | None:
+        """None if the helpers have enough to do."""
+        if self._pool and sum(not future.done() for future in pending) < _QUEUED_PER_HELPER * self._helpers:
+            return self._pool.submit(_help, extractor.spec, extractor.fingerprint, work, job)
+        return None
+
+    def _batches(self, notes: Iterable[tuple[int, Note]]) -> Iterator[Batch]:
+        batch: Batch = []
+        characters = 0
+        for number, note in notes:
+            batch.append((number, note))
+            characters += len(note.text)
+            if len(batch) >= self._size or characters >= _MAX_CHARACTERS:
+                yield batch
+                batch, characters = [], 0
+        if batch:
+            yield batch
+
+
+def _records(extractor: Extractor, batch: Batch) -> list[Record]:
+    results = extractor.results([note for _, note in batch])
+    return [record_of(number, note, result) for (number, note), result in zip(batch, results, strict=True)]
+
+
+def _open(spec: PipelineSpec) -> None:
+    global _helper
+    _helper = _helper or Extractor(spec)
+
+
+def _help(spec: PipelineSpec, fingerprint: str, work: Callable[[Extractor, Job], T], job: Job) -> T:
+    global _helper
+    if _helper is None or _helper.fingerprint != fingerprint:
+        _helper = Extractor(spec, fingerprint)
+    return work(_helper, job)
+
+
+def _follow_parent() -> None:
+    """Leave Ctrl-C to the parent, and end with it even if it is killed."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+
+    def watch() -> None:
+        if parent := multiprocessing.parent_process():
+            parent.join()
+            os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()
+
+
+@contextmanager
+def _ignoring_ctrl_c() -> Iterator[None]:
+    """Processes started meanwhile inherit this, so they print no traceback if it comes while they import spaCy."""
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    handler = signal.signal(signal.SIGINT, signal.SIG_IGN)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, handler)

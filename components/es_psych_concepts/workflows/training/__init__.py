@@ -1,0 +1,1 @@
+"""Train the engines that learn, and join them to the rules."""
