@@ -10,7 +10,8 @@ from es_psych_concepts.core.mention import FLAGS, Mention
 
 from .model import GoldNote
 
-_BRACKET = re.compile(r"\[|\]\( *([^()\s][^()]*)\)")
+# The brackets of a tick box, as in [x] and [ ], are text.
+_BRACKET = re.compile(r"\[(?![ xX+-]?\](?!\([^()]))|\]\( *([^()\s][^()]*)\)")
 _NOTE_HEADER = re.compile(r"^===[^\S\n]*(\S.*)$", re.MULTILINE)
 
 

@@ -2,7 +2,6 @@
 
 import csv
 import json
-import re
 from collections.abc import Iterator
 from dataclasses import fields
 from functools import cache
@@ -14,12 +13,12 @@ from es_psych_concepts.core.errors import UserError
 from es_psych_concepts.core.mention import FLAGS
 from es_psych_concepts.core.paths import ASSETS
 
+from .cue_groups import cue_of
 from .model import Concept, Cue, Grammar, Phrase, Section, Vocabulary
+from .rule_files import Line, read_groups, rules_in
 
 _PARSED = ("vocabulary.json", "concepts.tsv", "cues.json", "sections.tsv")
 _DATA_SUFFIXES = (".txt", ".tsv", ".json", ".jsonl", ".jinja", ".yml", ".yaml")
-_HEADER = re.compile(r"\[([a-z0-9_]+)\]")
-_LIST = re.compile(r"@(\w+)\s*=\s*(.*)")
 
 
 def load_vocabulary(name: str | Path) -> Vocabulary:
@@ -44,12 +43,12 @@ def _read_folder(folder: Path) -> Vocabulary:
         raise UserError(f'{folder / "vocabulary.json"}: "language" must be one of {known}.')
     concepts = {concept.id: concept for concept in _read_rows(folder / "concepts.tsv", Concept)}
     lists: dict[str, str] = {}
-    phrases = [
-        phrase
-        for path in (*shared.glob("lists.txt"), *sorted(folder.glob("patterns/*.txt")))
-        for phrase in _read_patterns(path, concepts, lists)
-    ]
     both = (shared, folder)
+    rules = [each for base in both for path in rule_files(base) for each in rules_of(path, lists)]
+    for rule, line in rules:
+        if isinstance(rule, Phrase) and rule.concept not in concepts:
+            raise UserError(f"{line.place}: '{rule.concept}' is not in concepts.tsv.")
+    imported = [cue for path in folder.glob("cues.json") for cue in _read_medspacy_cues(path)]
     sections = [row for base in both for path in base.glob("sections.tsv") for row in _read_rows(path, Section)]
     if wrong := [section.id for section in sections if section.flag not in ("", *FLAGS)]:
         raise UserError(f"sections.tsv: the flag of '{wrong[0]}' is none of {', '.join(FLAGS)}.")
@@ -58,9 +57,9 @@ def _read_folder(folder: Path) -> Vocabulary:
         language=shared.name,
         grammar=Grammar(**_read_json(shared / "grammar.json", split_words=True)),
         concepts=concepts,
-        phrases=tuple(dict.fromkeys(phrases)),
+        phrases=tuple(dict.fromkeys(rule for rule, _ in rules if isinstance(rule, Phrase))),
         lists=lists,
-        cues=tuple(cue for base in both for path in base.glob("cues.json") for cue in _read_cues(path)),
+        cues=(*(rule for rule, _ in rules if isinstance(rule, Cue)), *imported),
         sections=tuple(sections),
         files=dict(_other_files(folder)),
     )
@@ -69,7 +68,11 @@ def _read_folder(folder: Path) -> Vocabulary:
 def _other_files(folder: Path) -> Iterator[tuple[str, str]]:
     for path in sorted(folder.rglob("*")):
         relative = path.relative_to(folder).as_posix()
-        if path.suffix in _DATA_SUFFIXES and relative not in _PARSED and not relative.startswith("patterns/"):
+        if (
+            path.suffix in _DATA_SUFFIXES
+            and relative not in _PARSED
+            and not relative.startswith(("patterns/", "cues/"))
+        ):
             yield relative, read_text(path)
 
 
@@ -102,7 +105,7 @@ def _read_rows(path: Path, kind: Any) -> Iterator[Any]:
         yield kind(**row)
 
 
-def _read_cues(path: Path) -> Iterator[Cue]:
+def _read_medspacy_cues(path: Path) -> Iterator[Cue]:
     for number, rule in enumerate(_read_json(path).get("context_rules", ()), 1):
         try:
             names = {key: rule[key].upper() for key in ("category", "direction") if key in rule}
@@ -111,30 +114,18 @@ def _read_cues(path: Path) -> Iterator[Cue]:
             raise UserError(f"{path}, rule {number}: {error}") from None
 
 
-def _read_patterns(path: Path, concepts: dict[str, Concept], lists: dict[str, str]) -> Iterator[Phrase]:
-    """Yield the file's phrases, and add its word lists to `lists`."""
-    concept = None
-    for number, line in logical_lines(read_text(path)):
-        if header := _HEADER.fullmatch(line):
-            concept = header[1]
-            if concept not in concepts:
-                raise UserError(f"{path}, line {number}: '{concept}' is not in concepts.tsv.")
-        elif named := _LIST.fullmatch(line):
-            if lists.setdefault(named[1], named[2]) != named[2]:
-                raise UserError(f"{path}, line {number}: the list @{named[1]} is defined twice.")
-        elif concept is None:
-            raise UserError(f"{path}, line {number}: a phrase must stand under a [concept] line.")
+def rule_files(folder: Path) -> list[Path]:
+    """The files of phrases and cues, in a vocabulary's folder or a language's."""
+    shared_lists = [folder / "lists.txt"] if folder.parent == ASSETS / "languages" else []
+    return [*shared_lists, *sorted(folder.glob("patterns/*.txt")), *sorted(folder.glob("cues/*.txt"))]
+
+
+def rules_of(path: Path, lists: dict[str, str]) -> Iterator[tuple[Phrase | Cue, Line]]:
+    """Each rule of a file with its line, which has its examples. The file's word lists are added to `lists`."""
+    for header, line in rules_in(read_groups(str(path), read_text(path), lists)):
+        if path.parent.name == "cues":
+            yield cue_of(header, line.text), line
+        elif header.settings:
+            raise UserError(f"{header.place}: a header holds a concept's id, and nothing else.")
         else:
-            yield Phrase(concept, line.removeprefix("!").strip(), excludes=line.startswith("!"))
-
-
-def logical_lines(text: str) -> list[tuple[int, str]]:
-    """Lines without comments; an indented line that opens with | continues the one above."""
-    lines: list[tuple[int, str]] = []
-    for number, raw in enumerate(text.splitlines(), 1):
-        line = " ".join(raw.split("//")[0].split())
-        if line.startswith("|") and lines:
-            lines[-1] = (lines[-1][0], f"{lines[-1][1]} {line}")
-        elif line:
-            lines.append((number, line))
-    return lines
+            yield Phrase(header.name, line.text.removeprefix("!").strip(), excludes=line.text.startswith("!")), line

@@ -15,6 +15,11 @@ SETS_FLAG = dict(
     zip(("NEGATED_EXISTENCE", "POSSIBLE_EXISTENCE", "HISTORICAL", "HYPOTHETICAL", "FAMILY"), FLAGS, strict=True)
 )
 CLEARS_FLAG = {"DEFINITE_EXISTENCE": "negated", "CURRENT": "historical", "PATIENT": "family"}
+# The categories, as a cue file and a spreadsheet call them.
+MEANINGS = {flag: category for category, flag in SETS_FLAG.items()} | {
+    **{f"not {flag}": category for category, flag in CLEARS_FLAG.items()},
+    **{"terminate": "TERMINATE", "pseudo": "PSEUDO"},
+}
 DIRECTIONS = ("FORWARD", "BACKWARD", "BIDIRECTIONAL", "TERMINATE", "PSEUDO")
 
 

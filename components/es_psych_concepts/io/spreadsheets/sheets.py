@@ -11,9 +11,8 @@ from typing import Any, NamedTuple, TypeVar
 from es_psych_concepts.core.errors import UserError
 from es_psych_concepts.core.mention import FLAGS
 from es_psych_concepts.vocabulary.model import (
-    CLEARS_FLAG,
     DIRECTIONS,
-    SETS_FLAG,
+    MEANINGS,
     Concept,
     Cue,
     Phrase,
@@ -35,10 +34,6 @@ _YES_OR_NO = dict.fromkeys(["yes", "y", "si", "s", "true", "verdadero", "1", "x"
 )
 _MAX_LISTED = 20
 _KINDS = {"mention": False, "exclusion": True}
-MEANINGS = {flag: category for category, flag in SETS_FLAG.items()} | {
-    **{f"not {flag}": category for category, flag in CLEARS_FLAG.items()},
-    **{"terminate": "TERMINATE", "pseudo": "PSEUDO"},
-}
 _MEANING_OF = {category: meaning for meaning, category in MEANINGS.items()}
 _DIRECTIONS = {direction.lower(): direction for direction in DIRECTIONS}
 _ADVANCED = {"pattern": list, "max_targets": int, "allowed_types": list, "excluded_types": list, "metadata": dict}

@@ -1,6 +1,5 @@
 """Weighted phrases, from a file in a vocabulary's clues/ folder. docs/diagnosis.md describes the format."""
 
-import re
 from collections.abc import Collection
 from typing import NamedTuple
 
@@ -11,9 +10,7 @@ from es_psych_concepts.matching.automaton import Automaton
 from es_psych_concepts.matching.notation import Notation, Pattern
 from es_psych_concepts.matching.words import words_of
 from es_psych_concepts.vocabulary import Vocabulary
-from es_psych_concepts.vocabulary.folder import logical_lines
-
-_HEADER = re.compile(r"\[(\w+)(?: (-?\d+))?\]")
+from es_psych_concepts.vocabulary.rule_files import read_groups, rules_in
 
 
 class Clue(NamedTuple):
@@ -35,14 +32,12 @@ class Clues:
         notation, path = Notation(vocabulary), f"clues/{name}.txt"
         # An exclusion has no kind or weight.
         rules: list[tuple[Pattern, tuple[str, int] | None]] = []
-        meaning = None
-        for number, line in logical_lines(data_file(vocabulary, path)):
-            if header := _HEADER.fullmatch(line):
-                meaning = header[1], int(header[2] or 0)
-            elif meaning is None or meaning[0] not in kinds:
-                raise UserError(f"{path}, line {number}: a phrase must stand under one of [{'], ['.join(kinds)}].")
-            else:
-                rules.append((notation.parse(line.removeprefix("!")), None if line.startswith("!") else meaning))
+        for header, line in rules_in(read_groups(path, data_file(vocabulary, path), {})):
+            weight = " ".join(header.settings) or "0"
+            if header.name not in kinds or not weight.removeprefix("-").isdecimal():
+                raise UserError(f"{line.place}: a phrase must stand under one of [{'], ['.join(kinds)}].")
+            meaning = None if line.text.startswith("!") else (header.name, int(weight))
+            rules.append((notation.parse(line.text.removeprefix("!")), meaning))
         self._automaton = Automaton(notation, rules, correct_spelling=True)
 
     def find(self, doc: Doc) -> list[Clue]:

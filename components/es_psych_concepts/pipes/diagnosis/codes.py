@@ -8,7 +8,7 @@ from spacy.tokens import Doc
 from es_psych_concepts.core.errors import UserError
 from es_psych_concepts.core.folding import fold
 from es_psych_concepts.core.keys import MENTIONS_KEY
-from es_psych_concepts.vocabulary.folder import logical_lines
+from es_psych_concepts.vocabulary.rule_files import read_lines
 
 from ..base import VocabularyPipe
 from .clues import data_file
@@ -30,10 +30,10 @@ class CodeMatcher(VocabularyPipe):
     def _entries(self) -> list[tuple[str, str]]:
         """Each entry of codes.txt with its group, longest first."""
         entries = []
-        for number, line in logical_lines(data_file(self.vocabulary, "codes.txt")):
-            group, _, listed = (part.strip() for part in line.partition("="))
+        for line in read_lines("codes.txt", data_file(self.vocabulary, "codes.txt")):
+            group, _, listed = (part.strip() for part in line.text.partition("="))
             if group != _NO_CODE and group not in self.vocabulary.concepts:
-                raise UserError(f"codes.txt, line {number}: '{group}' is not in concepts.tsv.")
+                raise UserError(f"{line.place}: '{group}' is not in concepts.tsv.")
             entries += [(fold(entry).replace(".", ""), group) for entry in listed.split()]
         return sorted(entries, key=lambda each: -len(each[0]))
 

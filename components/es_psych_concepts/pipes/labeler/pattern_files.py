@@ -7,11 +7,10 @@ from dataclasses import dataclass
 from es_psych_concepts.core.errors import UserError
 from es_psych_concepts.vocabulary import Vocabulary
 from es_psych_concepts.vocabulary.model import short_hash
+from es_psych_concepts.vocabulary.rule_files import EXPRESSIONS, Group, read_groups
 
 MAX_PATTERN_LENGTH = 20_000
 MAX_NESTING = 20
-_HEADER = re.compile(r"\[([a-z0-9_]{2,})\]((?: +\w+=\w+)*)")
-_DEFINITION = re.compile(r"@(\w+) *= *(.+)")
 _REFERENCE = re.compile(r"\\.|@(\w+)")
 
 
@@ -40,43 +39,26 @@ def pattern_error(place: str, line: str, problem: str) -> UserError:
 
 
 def read_patterns(vocabulary: Vocabulary) -> list[Pattern]:
-    files = [_lines(name, text) for name, text in vocabulary.files.items() if re.fullmatch(r"regex(/.+)?\.txt", name)]
     lists: dict[str, str] = {}
-    for place, line in (each for lines in files for each in lines):
-        if (named := _DEFINITION.fullmatch(line)) and lists.setdefault(named[1], named[2]) != named[2]:
-            raise UserError(f"{place}: the list @{named[1]} is defined twice.")
-    return [pattern for lines in files for pattern in _patterns(lines, lists, vocabulary)]
+    files = ((name, text) for name, text in vocabulary.files.items() if re.fullmatch(r"regex(/.+)?\.txt", name))
+    groups = [group for name, text in files for group in read_groups(name, text, lists, EXPRESSIONS)]
+    return [pattern for group in groups for pattern in _patterns(group, lists, vocabulary)]
 
 
-def _lines(name: str, text: str) -> list[tuple[str, str]]:
-    """Each line with its place. One that opens with | continues the one above."""
-    lines: list[tuple[str, str]] = []
-    for number, line in enumerate(map(str.strip, text.splitlines()), 1):
-        if line.startswith("|") and lines:
-            lines[-1] = lines[-1][0], lines[-1][1] + line
-        elif line and not line.startswith("//"):
-            lines.append((f"{name}, line {number}", line))
-    return lines
-
-
-def _patterns(lines: list[tuple[str, str]], lists: dict[str, str], vocabulary: Vocabulary) -> Iterator[Pattern]:
+def _patterns(group: Group, lists: dict[str, str], vocabulary: Vocabulary) -> Iterator[Pattern]:
+    """A group's lines hold for each of its headers, whose settings give lists other names."""
     concepts: dict[str, dict[str, str]] = {}
-    follows_header = False
-    for place, line in lines:
-        if header := _HEADER.fullmatch(line):
-            if header[1] not in vocabulary.concepts:
-                raise UserError(f"{place}: '{header[1]}' is not in concepts.tsv.")
-            aliases = {name: f"@{target}" for name, target in (pair.split("=") for pair in header[2].split())}
-            concepts = (concepts if follows_header else {}) | {header[1]: lists | aliases}
-        elif not _DEFINITION.fullmatch(line):
-            if not concepts:
-                raise pattern_error(place, line, "must stand under a [concept] line")
-            for concept, known in concepts.items():
-                try:
-                    yield Pattern(concept, line, place, *(_expand(part, known, 0) for part in _parts(line)))
-                except UserError as error:
-                    raise pattern_error(place, line, str(error)) from None
-        follows_header = bool(header)
+    for place, concept, aliases in group.headers:
+        if concept not in vocabulary.concepts:
+            raise UserError(f"{place}: '{concept}' is not in concepts.tsv.")
+        concepts[concept] = lists | {name: f"@{target}" for name, target in aliases.items()}
+    for line in group.rules:
+        for concept, known in concepts.items():
+            try:
+                parts = [_expand(part, known, 0) for part in _parts(line.text)]
+            except UserError as error:
+                raise pattern_error(line.place, line.text, str(error)) from None
+            yield Pattern(concept, line.text, line.place, *parts)
 
 
 def _parts(line: str) -> list[str]:

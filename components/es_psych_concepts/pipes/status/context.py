@@ -2,6 +2,7 @@
 
 from bisect import bisect_right
 from collections.abc import Callable, Iterator
+from copy import copy
 from itertools import groupby
 
 from spacy.tokens import Doc, Span
@@ -29,6 +30,16 @@ class ConText:
         self._cues = Automaton(notation, [(_pattern(cue, notation), Rule(cue, vocabulary)) for cue in vocabulary.cues])
         self._section_flags = {section.id: section.flag for section in vocabulary.sections if section.flag}
         self._list_closers = frozenset(map(fold, vocabulary.grammar.list_closers))
+        self._ignored = ""
+
+    def without(self, cue: Cue) -> "ConText":
+        """The same engine less one cue, to see what that cue does."""
+        other = copy(self)
+        other._ignored = cue.id
+        return other
+
+    def _find(self, words: Words, *sentences: tuple[int, int]) -> list[Match[Rule]]:
+        return [cue for cue in self._cues.find_in(words.texts, sentences) if cue.value.id != self._ignored]
 
     def __call__(self, doc: Doc, spans: list[Span]) -> list[list[Evidence]]:
         """The evidence for each span's flags."""
@@ -49,8 +60,8 @@ class ConText:
         section = ""
         of_section: dict[str, Reason] = {}
         of_list: dict[str, Reason] = {}
-        found = _by_sentence(self._cues.find_in(words.texts, map(sentences.__getitem__, grouped)), starts)
-        story = _Story(lambda start, end: _holding(self._cues.find(words.texts, start, end), words, start, ""))
+        found = _by_sentence(self._find(words, *map(sentences.__getitem__, grouped)), starts)
+        story = _Story(lambda start, end: _holding(self._find(words, (start, end)), words, start, ""))
         for number, (start, end) in enumerate(sentences):
             if start in opening:
                 section, of_section = opening[start]
@@ -63,7 +74,7 @@ class ConText:
             if not (number in grouped or of_section or of_list or opens_list):
                 story.skip(start, end)
                 continue
-            matches = found.get(number, []) if number in grouped else self._cues.find(words.texts, start, end)
+            matches = found.get(number, []) if number in grouped else self._find(words, (start, end))
             cues = story.sift(_holding(matches, words, start, section))
             if any(cue.value.follows for cue in cues) and not self._follows_relative(words, sentences, number):
                 cues = [cue for cue in cues if not cue.value.follows]
@@ -79,7 +90,7 @@ class ConText:
     def _follows_relative(self, words: Words, sentences: list[tuple[int, int]], number: int) -> bool:
         """Whether the paragraph has just made someone else its subject, as in "Su padre vive lejos. Era bebedor"."""
         for start, end in reversed(sentences[max(0, number - _MAX_SENTENCES_BACK) : number]):
-            cues = _holding(self._cues.find(words.texts, start, end), words, start, "")
+            cues = _holding(self._find(words, (start, end)), words, start, "")
             people = [cue for cue in cues if cue.value.flag == "family"]
             if words.line_breaks_before(end) or any(cue.value.clears for cue in people):
                 return False

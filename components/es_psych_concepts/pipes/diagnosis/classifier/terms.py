@@ -7,7 +7,7 @@ from functools import lru_cache
 from es_psych_concepts.core.extras import require
 from es_psych_concepts.core.folding import MAX_CACHED_WORDS, fold
 from es_psych_concepts.vocabulary import Vocabulary
-from es_psych_concepts.vocabulary.folder import logical_lines
+from es_psych_concepts.vocabulary.rule_files import read_lines
 
 from ..clues import data_file
 from . import EXTRA
@@ -18,8 +18,8 @@ _WORD = re.compile(r"[^\W\d_]{2,}")
 class Terms:
     def __init__(self, vocabulary: Vocabulary) -> None:
         self._language = vocabulary.language
-        lines = logical_lines(data_file(vocabulary, "stop_words.txt"))
-        self._stops = {_unaccented(word) for _, line in lines for word in line.split()}
+        lines = read_lines("stop_words.txt", data_file(vocabulary, "stop_words.txt"))
+        self._stops = {_unaccented(word) for line in lines for word in line.text.split()}
 
     def __call__(self, text: str) -> str:
         """The text's terms, separated by blanks."""
