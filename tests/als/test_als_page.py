@@ -1,4 +1,4 @@
-"""The commands of docs/als.md run as they stand."""
+"""The commands of docs/studies/als.md run as they stand."""
 
 import re
 import shutil
@@ -9,7 +9,7 @@ from click.testing import CliRunner
 from es_psych_concepts.cli import main
 from es_psych_concepts.core.paths import ASSETS
 
-PAGE = (Path(__file__).parents[2] / "docs" / "als.md").read_text(encoding="utf-8")
+PAGE = (Path(__file__).parents[2] / "docs" / "studies" / "als.md").read_text(encoding="utf-8")
 
 
 def test_the_commands_give_a_plot(tmp_path, monkeypatch):

@@ -157,7 +157,7 @@ def test_without_patients_there_is_no_table_by_patient(project):
 
 @Language.factory("test_engine")
 class Engine:
-    """Uses all that docs/development.md offers an engine."""
+    """Uses all that docs/development/README.md offers an engine."""
 
     mention_columns = {"test_score": float}
     note_columns = {"test_size": int}

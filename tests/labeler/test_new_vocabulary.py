@@ -1,4 +1,4 @@
-"""Follows docs/new-vocabulary.md: writes its files, runs its commands and checks its table."""
+"""Follows docs/guide/new-vocabulary.md: writes its files, runs its commands and checks its table."""
 
 import csv
 import re
@@ -8,7 +8,7 @@ from click.testing import CliRunner
 
 from es_psych_concepts.cli import main
 
-GUIDE = (Path(__file__).parents[2] / "docs" / "new-vocabulary.md").read_text(encoding="utf-8")
+GUIDE = (Path(__file__).parents[2] / "docs" / "guide" / "new-vocabulary.md").read_text(encoding="utf-8")
 
 
 def test_the_guide_works(tmp_path, monkeypatch):

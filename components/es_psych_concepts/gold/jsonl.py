@@ -1,4 +1,4 @@
-"""Gold notes as JSON Lines. docs/evaluate.md describes the row."""
+"""Gold notes as JSON Lines. docs/guide/evaluate.md describes the row."""
 
 import json
 import math

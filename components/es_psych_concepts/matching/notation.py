@@ -1,4 +1,4 @@
-"""Parse the phrase notation of docs/rules.md into sequences of elements."""
+"""Parse the phrase notation of docs/guide/rules.md into sequences of elements."""
 
 import re
 from dataclasses import dataclass

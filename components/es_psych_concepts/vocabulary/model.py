@@ -87,7 +87,7 @@ class Section:
 
 @dataclass(frozen=True)
 class Grammar:
-    """What the components need to know of a language; see docs/rules.md for each field."""
+    """What the components need to know of a language; see docs/guide/rules.md for each field."""
 
     inflections: dict[str, list[str]] = field(default_factory=dict)
     short_words: dict[str, list[str]] = field(default_factory=dict)

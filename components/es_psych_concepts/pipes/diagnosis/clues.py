@@ -1,4 +1,4 @@
-"""Weighted phrases, from a file in a vocabulary's clues/ folder. docs/diagnosis.md describes the format."""
+"""Weighted phrases, from a file in a vocabulary's clues/ folder. docs/studies/diagnosis.md describes the format."""
 
 from collections.abc import Collection
 from typing import NamedTuple

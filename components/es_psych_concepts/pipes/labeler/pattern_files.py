@@ -1,4 +1,4 @@
-"""Read a vocabulary's regex.txt and regex/*.txt; docs/labeler.md explains their lines."""
+"""Read a vocabulary's regex.txt and regex/*.txt; docs/guide/labeler.md explains their lines."""
 
 import re
 from collections.abc import Iterator

@@ -30,7 +30,7 @@ class Target(NamedTuple):
 
 
 class Rule:
-    """A cue, with its settings in the form that the engine reads; docs/status.md explains them."""
+    """A cue, with its settings in the form that the engine reads; docs/guide/status.md explains them."""
 
     def __init__(self, cue: Cue, vocabulary: Vocabulary) -> None:
         self.id = cue.id

@@ -62,7 +62,7 @@ def machine() -> Figures:
 
 
 def table(figures: dict[str, Figures]) -> str:
-    """Markdown, as docs/speed.md has it."""
+    """Markdown, as docs/guide/speed.md has it."""
     rows = [("Measure", "Ratio", "From"), ("---",) * 3, *_rows(figures)]
     return "\n".join(f"| {' | '.join(row)} |" for row in rows)
 
