@@ -6,23 +6,15 @@ from collections.abc import Iterable
 from datetime import date, timedelta
 from functools import lru_cache
 
+from es_psych_concepts.core.dates import ORDERS, whole_date
 from es_psych_concepts.core.errors import UserError
 from es_psych_concepts.core.folding import fold
 
 from .names import KNOWN
 
-ORDERS = ("dmy", "mdy", "ymd")
 _MAX_LENGTH = 80
 _TOO_MANY_FOR_CHANCE = 10
 _NO_DATE = frozenset(["", *KNOWN["no_date"].split(" | ")])
-_MONTHS = {
-    name[:length]: number
-    for number, names in enumerate(KNOWN["months"], 1)
-    for name in names.split()
-    for length in (3, 4, len(name))
-}
-_WEEKDAYS = {name[:length] for name in KNOWN["weekdays"].split() for length in (3, len(name))}
-_JOINERS = frozenset(["de", "del", "of", "st", "nd", "rd", "th", "o", "ro"])
 _TIME = re.compile(r"(?:t|[\s,:-]+(?:a las? )?)\d{1,2}[:h]\d\d.*|\s\d\d?\.\d\d(?:\.\d+)*(?: [ap]m)?$")
 # Excel counts days from 1899-12-30. Smaller counts are left unread: SAS, Stata and R count from 1960 or 1970.
 _EXCEL_EPOCH, _EXCEL_DAYS = date(1899, 12, 30), range(30_000, 60_000)
@@ -43,22 +35,7 @@ def readings(text: str) -> dict[str, date]:
 def _readings(text: str) -> dict[str, date]:
     if counted := _counted(text):
         return dict.fromkeys(ORDERS, counted)
-    if compact := re.fullmatch(r"((?:19|20)\d\d)([01]\d)(\d\d)(?:t?\d{4,6}z?)?|(\d\d)(\d\d)(\d{4})", text):
-        text = "/".join(filter(None, compact.groups()))
-    pieces = [piece for piece in re.findall(r"\d+|[a-z]+", text) if piece not in _JOINERS]
-    if len(pieces) == 4 and pieces[0] in _WEEKDAYS:
-        del pieces[0]
-    if len(pieces) != 3:
-        return {}
-    if len(pieces[0]) == 4 and pieces[0].isdigit():
-        only = "ymd"
-    elif pieces[0] in _MONTHS or pieces[1] in _MONTHS:
-        only = "mdy" if pieces[0] in _MONTHS else "dmy"
-    else:
-        # With a short year, 23-01-16 is as usual as 16-01-23. With slashes or dots, the year comes last.
-        orders = ORDERS if "-" in text else ORDERS[:2]
-        return {order: day for order in orders if (day := _date(pieces, order))}
-    return dict.fromkeys(ORDERS, day) if (day := _date(pieces, only)) else {}
+    return {order: day for order, day in whole_date(text).items() if _EARLIEST <= day <= _LATEST}
 
 
 def _counted(text: str) -> date | None:
@@ -68,17 +45,6 @@ def _counted(text: str) -> date | None:
     if re.fullmatch(r"1[0-8]\d{8}(\d{3})?", text):
         return date(1970, 1, 1) + timedelta(seconds=int(text[:10]))
     return None
-
-
-def _date(pieces: list[str], order: str) -> date | None:
-    year, month, day = (pieces[order.index(letter)] for letter in "ymd")
-    if len(year) == 2:
-        year = ("20" if year <= f"{date.today().year + 1}"[2:] else "19") + year
-    try:
-        found = date(int(year), _MONTHS.get(month) or int(month), int(day))
-    except (ValueError, OverflowError):
-        return None
-    return found if _EARLIEST <= found <= _LATEST else None
 
 
 def settle_order(cells: Iterable[tuple[str, str]], column: str) -> str:

@@ -1,4 +1,4 @@
-"""The names that exports give to columns and months, from assets/exports.json."""
+"""The names that exports give to columns, from assets/exports.json."""
 
 import json
 import re

@@ -57,7 +57,7 @@ class _Note:
         self._name_starts = sorted(self._plain.offsets(span)[0] for span in spans)
         self._name_ends = {(span.label_, start): end for span in spans for start, end in [self._plain.offsets(span)]}
         self._used: set[int] = set()
-        self._day_first = scanner.is_day_first(self._plain.text)
+        self._day_first = scanner.dates.is_day_first(self._plain.text)
 
     def read_after(self, span: Span, measure: Measure) -> bool:
         start, end = self._plain.offsets(span)

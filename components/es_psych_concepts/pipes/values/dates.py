@@ -1,7 +1,9 @@
 """The date that is a mention's value, and the date on which a value was measured."""
 
+from es_psych_concepts.core.dates import NO_YEAR
+
 from .amounts import Choice
-from .scanner import NO_YEAR, Item, item_at
+from .scanner import Item, item_at
 
 
 def first_date(items: list[Item]) -> Choice | None:

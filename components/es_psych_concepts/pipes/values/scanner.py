@@ -1,26 +1,19 @@
 """Split the text around a mention into dates, amounts and words."""
 
-import datetime
 import json
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 import regex
 
+from es_psych_concepts.core.dates import DatesInText
 from es_psych_concepts.core.paths import ASSETS
 
 from .measures import known_units, unit_named
 
 _NUMBER = r"(?:\d+(?:[.,]\d+)*|\.\d+)"
-_YEAR = r"(?P<year>(?:19|20)\d\d)"
-_DAY_AND_MONTH = r"(?P<first>[0-2]?\d|3[01])/(?P<second>[0-2]?\d|3[01])(?!/)"
-_CENTURY_PIVOT = 69
-_LEAP_YEAR = 2000
 # A smaller number in words, with no unit, more often counts something than measures it.
 _LEAST_BARE_NUMBER = 13
-# How ISO 8601-2 writes a year that is not stated.
-NO_YEAR = "XXXX"
-_FULL_DATE = regex.compile(r"(?<![\d/.-])(\d\d?)([/.-])(\d\d?)\2(?:\d{4}|\d\d)(?![\d/])")
 
 
 class Item(NamedTuple):
@@ -47,33 +40,18 @@ def item_at(items: list[Item], index: int) -> Item:
 class Scanner:
     def __init__(self, language: str, further_units: Iterable[str], day_first: bool | None) -> None:
         data = json.loads((ASSETS / "values" / f"{language}.json").read_text(encoding="utf-8"))
-        self._day_first: bool = data["day_first"] if day_first is None else day_first
+        self.dates = DatesInText(language, day_first)
         self._thousands: str = data["thousands"]
         self._counts = _spelled_numbers(data)
-        self._months = {name: number for number, names in enumerate(data["months"], 1) for name in names.split()}
         self._roles = {word.replace("_", " "): role for role, words in data["roles"].items() for word in words.split()}
         self._roles["\n"] = "break"
         self._counted = {word: kind for kind, words in data["counted"].items() for word in words.split()}
         self._roles |= {word: "lead" if kind == "tablet" else "counted" for word, kind in self._counted.items()}
         units = _any_of([*known_units(), *further_units])
         counted = rf"{units}|{_any_of(self._counted)}"
-        month, of = rf"(?P<name>{_any_of(self._months)})\.?", rf"(?:,? (?:{data['of']}) |,? |[-/])"
         spelled = _any_of(self._counts)
-        day = r"(?P<day>[0-3]?\d)(?:st|nd|rd|th)?"
-        dates = (
-            rf"{_YEAR}(?P<mark>[-/])(?P<month>[01]?\d)(?:(?P=mark)(?P<day>[0-3]?\d))?",
-            r"(?P<first>\d\d?)(?P<mark>[-/.])(?P<second>\d\d?)(?P=mark)(?P<year>\d{4}|\d\d)",
-            rf"(?P<month>\d\d?)[-/]{_YEAR}",
-            rf"(?<=\b(?:{data['on']}) ){_DAY_AND_MONTH}|{_DAY_AND_MONTH}(?=: ?(?:\d|$))",
-            rf"{day}{of}{month}(?:{of}{_YEAR}|-(?P<year>\d\d))",
-            rf"(?<=(?:{data['on']}) ){day}{of}{month}",
-            rf"\d\d?:[0-5]\d|(?<=(?:{data['on']}) )\d\d?(?:st|nd|rd|th)",
-            rf"{month}(?: {day}(?![\d/]))?{of}{_YEAR}",
-            rf"{month}(?: '(?P<year>\d\d)| {day}(?![\d/]))?",
-            _YEAR,
-        )
         self._item = regex.compile(
-            rf"(?P<date>(?:{'|'.join(dates)})(?!\d|[.,]\d| ?{units}))"
+            rf"(?P<date>{self.dates.pattern}(?!\d|[.,]\d| ?{units}))"
             rf"|(?:(?P<number>(?:(?<![\w%)])[-+])?{_NUMBER})(?P<step>[+-](?![\w>]))?"
             rf"(?:(?: ?/ ?| (?:{data['out_of']}) )(?P<denominator>{_NUMBER})(?![-/]\d))?"
             rf"|(?<!(?:{data['longer_number']}) )(?P<count>{spelled})(?! (?:{data['longer_number']})\b)"
@@ -83,12 +61,6 @@ class Scanner:
             rf"|(?P<unit>{units})|\p{{L}}[\p{{L}}\d]*|[^ ]",
             regex.IGNORECASE,
         )
-
-    def is_day_first(self, text: str) -> bool:
-        """A date such as 25/04/2022 shows how to read the others of its note."""
-        pairs = [(int(first), int(second)) for first, _, second in _FULL_DATE.findall(text)]
-        orders = {first > second for first, second in pairs if min(first, second) <= 12 < max(first, second) <= 31}
-        return orders.pop() if len(orders) == 1 else self._day_first
 
     def scan(self, text: str, start: int, end: int, day_first: bool) -> list[Item]:
         items: list[Item] = []
@@ -104,7 +76,7 @@ class Scanner:
         word = match[0].lower()
         item = Item(self._roles.get(word, "unknown"), word, match.start(), match.end(), is_lower_case=word == match[0])
         if match["date"]:
-            return item._replace(role="date", iso=self._iso(match, day_first))
+            return item._replace(role="date", iso=self.dates.iso(match, day_first))
         unit = (match["unit"] or match["glued"] or "").lower()
         item = item._replace(unit=unit_named(self._counted.get(unit, unit)).symbol or None)
         if match["count"]:
@@ -126,23 +98,6 @@ class Scanner:
         if regex.fullmatch(rf"-?[1-9]\d{{0,2}}(?:\{self._thousands}\d{{3}})+(?:[.,]\d\d?)?", text):
             text = text.replace(self._thousands, "")
         return float(text.replace(",", ".")) if text.count(",") + text.count(".") < 2 else float("nan")
-
-    def _iso(self, match: "regex.Match[str]", day_first: bool) -> str | None:
-        if not (match["year"] or match["name"] or match["first"]):
-            return None
-        year = int(match["year"] or _LEAP_YEAR)
-        year += 0 if year > 99 else 2000 if year < _CENTURY_PIVOT else 1900
-        month, day = self._months.get((match["name"] or "").lower(), match["month"]), match["day"]
-        if match["first"]:
-            month, day = (match["second"], match["first"]) if day_first else (match["first"], match["second"])
-            if int(month) > 12:
-                month, day = day, month
-        try:
-            iso = datetime.date(year, int(month or 1), int(day or 1)).isoformat()
-        except ValueError:
-            return ""
-        iso = iso if match["year"] else NO_YEAR + iso[4:]
-        return iso if day else iso[:7] if month else iso[:4]
 
 
 def _spelled_numbers(data: dict[str, Any]) -> dict[str, float]:

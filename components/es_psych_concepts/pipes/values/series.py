@@ -2,10 +2,12 @@
 
 from typing import NamedTuple
 
+from es_psych_concepts.core.dates import NO_YEAR
+
 from .amounts import Choice, convert
 from .choice import after_name, is_linked
 from .measures import Measure
-from .scanner import NO_YEAR, Item
+from .scanner import Item
 
 
 class Entry(NamedTuple):

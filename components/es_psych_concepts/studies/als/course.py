@@ -6,11 +6,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from es_psych_concepts.core.dates import NO_YEAR
 from es_psych_concepts.core.errors import UserError
 from es_psych_concepts.core.mention import NOT_AFFIRMED
 from es_psych_concepts.io.readers.table import open_table
 from es_psych_concepts.io.writers import FORMATS, defused
-from es_psych_concepts.pipes.values.scanner import NO_YEAR
 
 _COLUMNS = ("patient_id", "date", "concept", "value", "value_date", "value_flag", "historical", *sorted(NOT_AFFIRMED))
 _MIDDLE_OF_MONTH = "-15"
