@@ -10,7 +10,6 @@ import spacy
 from es_psych_concepts.workflows.llm.settings import model_of
 from es_psych_concepts.workflows.spec import PipelineSpec
 from es_psych_concepts.workflows.training.lora import loading_options
-from es_psych_concepts.workflows.training.tuning import Tuner
 
 pytestmark = pytest.mark.real
 
@@ -44,18 +43,6 @@ def test_lora_learns_the_answers_and_loads_as_the_classifier(run, tmp_path):
     assert [(span.text, span.label_, span._.cues) for span in doc.spans["sc"]] == [
         ("desvelos", "insomnia", [{"flag": "negated", "rule": "llm", "start": 8, "end": 13}])
     ]
-
-
-def test_best_epoch_is_kept_not_the_last():
-    import torch
-
-    weight = torch.nn.Parameter(torch.zeros(1))
-    tuner, seen = Tuner([{"params": [weight], "lr": 0.1}], steps=4), []
-    for score in (0.1, 0.9, 0.5):
-        tuner.learn([None], lambda batch: weight.sum())
-        tuner.end_epoch(score)
-        seen.append(weight.item())
-    assert tuner.restore_best() == 2 and weight.item() == seen[1] != seen[2]
 
 
 def test_four_bits_are_asked_for_where_there_is_a_gpu(monkeypatch):

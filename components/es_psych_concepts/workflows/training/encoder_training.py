@@ -12,13 +12,13 @@ from spacy.language import Language
 
 from es_psych_concepts.core.extras import require
 from es_psych_concepts.core.pretrained import EXTRA
+from es_psych_concepts.core.tuning import Check, tune
 from es_psych_concepts.pipelines import vocabulary_of
 from es_psych_concepts.pipes.trained.encoder import Encoder
 from es_psych_concepts.pipes.trained.guesses import guess_all, overlap_f1
 
 from .data import Data
 from .samples import Sample, SampleStream, samples_of
-from .tuning import Tuner
 
 _EXAMPLES_PER_LABEL = 12
 
@@ -48,21 +48,15 @@ def train_encoder(
     epochs = [_batches(samples, settings.words_per_batch, settings.seed) for samples in draws]
     dev = samples_of(data.dev, base)
 
+    def check() -> Check:
+        found = guess_all(encoder.guess, (sample.words for sample in dev))
+        f1 = overlap_f1((sample.labels, found[sample.words]) for sample in dev)
+        return Check(f1, f"mention F1 {f1:.3f}")
+
     _start_head(encoder, draws[0])
     _freeze(encoder.network, settings.tuned_layers)
-    groups = [
-        {"params": [each for each in encoder.network.parameters() if each.requires_grad], "lr": settings.learning_rate},
-        {"params": list(encoder.head.parameters()), "lr": settings.head_learning_rate},
-    ]
-    tuner = Tuner(groups, sum(map(len, epochs)))
-    for number, batches in enumerate(epochs, 1):
-        encoder.network.train()
-        tuner.learn(batches, partial(_loss, encoder))
-        encoder.network.eval()
-        found = guess_all(encoder.guess, (sample.words for sample in dev))
-        tuner.end_epoch(f1 := overlap_f1((sample.labels, found[sample.words]) for sample in dev))
-        report(f"Epoch {number} of {len(epochs)}: mention F1 {f1:.3f} on the development notes")
-    report(f"Kept epoch {tuner.restore_best()}")
+    rates = [(encoder.network, settings.learning_rate), (encoder.head, settings.head_learning_rate)]
+    tune(encoder.network, rates, epochs, partial(_loss, encoder), check=check, report=report)
 
 
 def _batches(samples: Iterable[Sample], words: int, seed: int) -> list[list[Sample]]:

@@ -15,6 +15,7 @@ from es_psych_concepts.core.errors import UserError
 from es_psych_concepts.core.extras import require
 from es_psych_concepts.core.mention import Mention
 from es_psych_concepts.core.pretrained import EXTRA, pretrained
+from es_psych_concepts.core.tuning import Check, tune
 from es_psych_concepts.gold import GoldNote
 from es_psych_concepts.pipelines import vocabulary_of
 from es_psych_concepts.pipes.llm.huggingface import HuggingFaceModel
@@ -22,7 +23,6 @@ from es_psych_concepts.pipes.llm.tuned import ADAPTER, CUED, CuedTask
 from es_psych_concepts.pipes.status.context import ConText
 
 from .data import Data
-from .tuning import Tuner
 
 _PROMPT = "short"
 
@@ -90,18 +90,12 @@ def train_lora(data: Data, base: Language, settings: LoraSettings, out: Path, re
     )
     network = peft.get_peft_model(network, lora)
 
+    def check() -> Check:
+        loss = sum(_loss(network, [pair]).item() for pair in dev) / len(dev)
+        return Check(-loss, f"loss {loss:.3f}")
+
     epochs = [list(minibatch(draw.sample(train, len(train)), settings.batch_size)) for _ in range(settings.epochs)]
-    tuned = [parameter for parameter in network.parameters() if parameter.requires_grad]
-    tuner = Tuner([{"params": tuned, "lr": settings.learning_rate}], sum(map(len, epochs)))
-    for number, batches in enumerate(epochs, 1):
-        network.train()
-        tuner.learn(batches, partial(_loss, network))
-        network.eval()
-        with torch.no_grad():
-            loss = sum(_loss(network, [pair]).item() for pair in dev) / len(dev)
-        tuner.end_epoch(-loss)
-        report(f"Epoch {number} of {len(epochs)}: loss {loss:.3f} on the development notes")
-    report(f"Kept epoch {tuner.restore_best()}")
+    tune(network, [(network, settings.learning_rate)], epochs, partial(_loss, network), check=check, report=report)
     network.save_pretrained(out, save_embedding_layers=False)
 
 

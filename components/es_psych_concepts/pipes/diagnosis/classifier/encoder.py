@@ -10,6 +10,7 @@ from spacy.util import minibatch
 from es_psych_concepts.core.errors import UserError
 from es_psych_concepts.core.extras import require
 from es_psych_concepts.core.pretrained import EXTRA, pretrained
+from es_psych_concepts.core.tuning import tune
 
 _BATCH = 8
 _LEARNING_RATE = 5e-5
@@ -41,18 +42,13 @@ class EncoderClassifier(ClassifierMixin, BaseEstimator):
         self.network_ = network = load_network(self.name, num_labels=len(self.classes_), ignore_mismatched_sizes=True)
         # The word embeddings are most of a multilingual model, and a few notes touch few of them.
         network.get_input_embeddings().requires_grad_(False)
-        optimizer = torch.optim.AdamW([each for each in network.parameters() if each.requires_grad], _LEARNING_RATE)
-        batches = [batch for _ in range(self.epochs) for batch in torch.randperm(len(texts)).split(_BATCH)]
-        schedule = transformers.get_linear_schedule_with_warmup(optimizer, int(_WARM_UP * len(batches)), len(batches))
-        network.train()
-        for batch in (each.numpy() for each in batches):
-            labels = torch.tensor(targets[batch], dtype=torch.long, device=network.device)
-            network(**_inputs(self.tokenizer_, network, texts[batch, 0]), labels=labels).loss.backward()
-            torch.nn.utils.clip_grad_norm_(network.parameters(), 1.0)
-            optimizer.step()
-            schedule.step()
-            optimizer.zero_grad()
-        network.eval()
+
+        def loss_of(batch: Any) -> Any:
+            labels = torch.tensor(targets[batch.numpy()], dtype=torch.long, device=network.device)
+            return network(**_inputs(self.tokenizer_, network, texts[batch.numpy(), 0]), labels=labels).loss
+
+        epochs = [torch.randperm(len(texts)).split(_BATCH) for _ in range(self.epochs)]
+        tune(network, [(network, _LEARNING_RATE)], epochs, loss_of, warm_up=_WARM_UP)
         return self
 
     def predict(self, texts: np.ndarray) -> np.ndarray:
