@@ -12,6 +12,8 @@ from es_psych_concepts.pipes.llm.tasks.base import LabellingTask
 from es_psych_concepts.workflows.llm.registry import TASKS
 from es_psych_concepts.workflows.llm.settings import LlmSettings
 
+from ._command import LlmOption
+
 Command = Callable[..., Any]
 _WITHOUT_EVIDENCE = [name for name, (_, task) in TASKS.items() if issubclass(task, LabellingTask)]
 _POSITIVE = click.IntRange(min=1)
@@ -46,7 +48,7 @@ def llm_options_except(*omitted: str) -> Callable[[Command], Command]:
             return command(*args, llm_config=given, **options)
 
         for name in reversed([name for name in _OPTIONS if name in names]):
-            wrapper = click.option(f"--llm-{name.replace('_', '-')}", **_OPTIONS[name])(wrapper)
+            wrapper = click.option(f"--llm-{name.replace('_', '-')}", cls=LlmOption, **_OPTIONS[name])(wrapper)
         return wrapper
 
     return decorator

@@ -60,11 +60,24 @@ def input_options(command: Command) -> Command:
     return wrapper
 
 
+def pipeline_option(
+    help: str = "A pipeline's name, config or folder.", *names: str, **settings: Any
+) -> Callable[[Command], Command]:
+    settings = {"default": DEFAULT_PIPELINE, "metavar": "NAME_OR_PATH"} | settings
+    return click.option("--pipeline", *names, help=help, **settings)
+
+
+def vocabulary_option(
+    help: str = "Your own words: a spreadsheet or a vocabulary's folder.", **settings: Any
+) -> Callable[[Command], Command]:
+    return click.option("--vocabulary", metavar="PATH", help=help, **settings)
+
+
 def pipeline_options(command: Command) -> Command:
     """Pass the command `pipeline`: a PipelineSpec, whose `open()` gives the Language."""
 
-    @click.option("--pipeline", default=DEFAULT_PIPELINE, metavar="NAME_OR_PATH", help="A name, config or folder.")
-    @click.option("--vocabulary", metavar="PATH", help="Your own words: a spreadsheet or a vocabulary's folder.")
+    @pipeline_option()
+    @vocabulary_option()
     @llm_options
     @wraps(command)
     def wrapper(*args: Any, pipeline: str, vocabulary: str | None, llm_config: dict[str, Any], **options: Any) -> Any:

@@ -6,10 +6,10 @@ from typing import Any
 
 import click
 
-from es_psych_concepts.pipelines import DEFAULT_PIPELINE, open_pipeline, vocabulary_of
+from es_psych_concepts.pipelines import open_pipeline, vocabulary_of
 from es_psych_concepts.workflows.spec import PipelineSpec
 
-from ._options import Command
+from ._options import Command, pipeline_option, vocabulary_option
 
 EXISTING = click.Path(exists=True, path_type=Path)
 
@@ -22,8 +22,8 @@ seed_option = click.option("--seed", default=0, type=click.IntRange(0, 2**32 - 1
 def concept_options(command: Command) -> Command:
     """Pass `vocabulary` to a command that needs a pipeline's concepts, and does not run it."""
 
-    @click.option("--pipeline", default=DEFAULT_PIPELINE, metavar="NAME_OR_PATH", help="Whose concepts the labels are.")
-    @click.option("--vocabulary", metavar="PATH", help="Your own words, if they add concepts.")
+    @pipeline_option("Whose concepts the labels are.")
+    @vocabulary_option("Your own words, if they add concepts.")
     @wraps(command)
     def wrapper(*args: Any, pipeline: str, vocabulary: str | None, **options: Any) -> Any:
         nlp = PipelineSpec(pipeline, vocabulary).open() if vocabulary else open_pipeline(pipeline)

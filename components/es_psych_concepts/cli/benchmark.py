@@ -8,11 +8,13 @@ import click
 from es_psych_concepts.core.errors import UserError
 from es_psych_concepts.io.readers import Source, read_notes
 
+from ._command import Subcommand
+
 _PARTS = ("speed", "length", "workers", "memory")
 _MIN_NOTES, _MAX_NOTES = 3, 3000
 
 
-@click.command()
+@click.command(cls=Subcommand)
 @click.option("--out", required=True, type=click.Path(file_okay=False, path_type=Path), metavar="DIR")
 @click.option("--notes", type=click.Path(exists=True, path_type=Path), help="Use your own notes, not the corpus's.")
 @click.option("--only", type=click.Choice(_PARTS), multiple=True, help="Run this part alone. Repeatable.")

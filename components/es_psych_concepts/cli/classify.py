@@ -8,13 +8,14 @@ from es_psych_concepts.io.readers import NoteReader, Source
 from es_psych_concepts.pipes.diagnosis.classifier import DEFAULT_ENCODER, ENCODER, MIN_LENGTH, MODELS
 from es_psych_concepts.workflows.spec import PipelineSpec
 
-from ._options import SOME_FAILED, claim_file, input_options, overwrite_option
+from ._command import Subgroup
+from ._options import SOME_FAILED, claim_file, input_options, overwrite_option, vocabulary_option
 from ._scoring import EXISTING, out_folder_option, seed_option
 
 _warn = partial(click.echo, err=True)
 
 
-@click.group()
+@click.group(cls=Subgroup)
 def command() -> None:
     """Train a classifier of diagnoses on your own notes."""
 
@@ -45,7 +46,7 @@ def command() -> None:
 )
 @click.option("--encoder-epochs", default=3, type=click.IntRange(1, 100), help="Passes over the training notes.")
 @click.option("--encoder-tokens", default=512, type=click.IntRange(16), help="How much of each note it reads.")
-@click.option("--vocabulary", metavar="PATH", help="Your own diagnoses: a spreadsheet or a vocabulary's folder.")
+@vocabulary_option("Your own diagnoses: a spreadsheet or a vocabulary's folder.")
 @seed_option
 @overwrite_option
 def train(

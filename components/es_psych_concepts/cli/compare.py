@@ -12,22 +12,23 @@ from es_psych_concepts.pipelines import open_pipeline, vocabulary_of
 from es_psych_concepts.workflows.llm.settings import COMPONENT as LLM
 from es_psych_concepts.workflows.spec import PipelineSpec
 
+from ._command import Subcommand
 from ._llm import llm_options
-from ._options import SOME_FAILED
+from ._options import SOME_FAILED, pipeline_option, vocabulary_option
 from ._scoring import EXISTING, out_folder_option, scoring_options
 
 
-@click.command()
+@click.command(cls=Subcommand)
 @click.argument("test_sets", metavar="[NAME=]GOLD...", nargs=-1, required=True)
 @out_folder_option
-@click.option("--pipeline", "pipelines", multiple=True, metavar="[NAME=]PIPELINE", help="Repeat it for each pipeline.")
+@pipeline_option("Repeat it for each pipeline.", "pipelines", multiple=True, default=(), metavar="[NAME=]PIPELINE")
 @click.option(
     "--predictions",
     multiple=True,
     metavar="[NAME=]PATH",
     help="A JSONL file or `extract` folder. Repeat it; under one NAME, give a file for each GOLD, in their order.",
 )
-@click.option("--vocabulary", metavar="PATH", help="Your own words: a spreadsheet or a vocabulary's folder.")
+@vocabulary_option()
 @click.option("--task", type=click.Choice(TASKS), default="affirmed", help="What counts as a note having a concept.")
 @click.option("--train", type=EXISTING, help="Count frequency and lexical variety in this gold file, not in GOLD.")
 @click.option("--reviewers", nargs=2, type=EXISTING, help="Two reviewers' gold files, to set F1 against their kappa.")

@@ -8,11 +8,12 @@ from es_psych_concepts.gold import GoldNote, read_gold
 from es_psych_concepts.pipelines import vocabulary_of
 from es_psych_concepts.workflows.spec import PipelineSpec
 
+from ._command import Subcommand
 from ._options import SOME_FAILED, pipeline_options
 from ._scoring import EXISTING, out_folder_option, scoring_options
 
 
-@click.command()
+@click.command(cls=Subcommand)
 @click.argument("gold", type=EXISTING)
 @out_folder_option
 @click.option("--predictions", type=EXISTING, help="Score this JSONL file or `extract` folder, and run no pipeline.")

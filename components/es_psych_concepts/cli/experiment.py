@@ -11,6 +11,7 @@ from es_psych_concepts.gold import read_gold
 from es_psych_concepts.io.writers import write_table
 from es_psych_concepts.workflows.spec import PipelineSpec
 
+from ._command import Subgroup
 from ._learning import base_options
 from ._options import Command, claim_file, overwrite_option
 from ._printing import echo_table
@@ -20,7 +21,7 @@ if TYPE_CHECKING:
     from es_psych_concepts.studies.psychiatry.experiments import Experiment
 
 
-@click.group()
+@click.group(cls=Subgroup)
 def command() -> None:
     """Measure what weak labels and more synthetic notes bring to a small model."""
 

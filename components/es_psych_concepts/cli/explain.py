@@ -3,10 +3,11 @@ import click
 from es_psych_concepts.pipelines import vocabulary_of
 from es_psych_concepts.workflows.spec import PipelineSpec
 
+from ._command import Subcommand
 from ._options import find_concept, pipeline_options
 
 
-@click.command()
+@click.command(cls=Subcommand)
 @click.argument("text", nargs=-1, required=True)
 @click.option("--concept", metavar="ID", help="The concept that you expected, to see its closest phrases.")
 @pipeline_options

@@ -11,6 +11,7 @@ from es_psych_concepts.io.readers.dates import readings
 from es_psych_concepts.io.writers import FORMATS
 from es_psych_concepts.workflows.spec import PipelineSpec
 
+from ._command import Subcommand
 from ._options import SOME_FAILED, input_options, overwrite_option, pipeline_options
 
 INTERRUPTED = 130
@@ -26,7 +27,7 @@ def _day(ctx: click.Context, param: click.Parameter, text: str | None) -> date |
     return days.pop()
 
 
-@click.command()
+@click.command(cls=Subcommand)
 @input_options
 @click.option("--out", required=True, type=click.Path(path_type=Path), metavar="DIR", help="Where the tables go.")
 @pipeline_options

@@ -4,6 +4,7 @@ import click
 
 from es_psych_concepts.core.errors import UserError
 
+from ._command import Subgroup
 from ._options import claim_file, overwrite_option
 from ._scoring import EXISTING
 
@@ -11,7 +12,7 @@ _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 _NEW_FILE = click.Path(dir_okay=False, path_type=Path)
 
 
-@click.group()
+@click.group(cls=Subgroup)
 def command() -> None:
     """Take phenotypes into genetic studies."""
 

@@ -6,13 +6,14 @@ from es_psych_concepts.core.errors import UserError
 from es_psych_concepts.gold import read_gold, write_gold
 from es_psych_concepts.vocabulary import Vocabulary
 
+from ._command import Subgroup
 from ._options import claim_file, overwrite_option
 from ._scoring import EXISTING, concept_options, out_folder_option, seed_option
 
 _SUFFIXES = (".jsonl", ".spacy")
 
 
-@click.group()
+@click.group(cls=Subgroup)
 def command() -> None:
     """Convert and split files of labelled notes."""
 

@@ -6,23 +6,18 @@ import click
 
 from es_psych_concepts.core.errors import UserError
 from es_psych_concepts.gold import read_gold
-from es_psych_concepts.pipelines import DEFAULT_PIPELINE, vocabulary_of
+from es_psych_concepts.pipelines import vocabulary_of
 from es_psych_concepts.workflows.spec import PipelineSpec
 
+from ._command import Subgroup
 from ._llm import llm_options_except
-from ._options import SOME_FAILED, Command, claim_file, overwrite_option
+from ._options import SOME_FAILED, claim_file, overwrite_option, pipeline_option, vocabulary_option
 from ._scoring import EXISTING, out_folder_option, scoring_options
 
 
-@click.group()
+@click.group(cls=Subgroup)
 def command() -> None:
     """Fit the regex + TF-IDF labeler, and compare its methods."""
-
-
-def _pipeline_options(function: Command) -> Command:
-    pipeline = click.option("--pipeline", default=DEFAULT_PIPELINE, metavar="NAME_OR_PATH", help="One with a labeler.")
-    vocabulary = click.option("--vocabulary", metavar="PATH", help="Your own words: a spreadsheet or a folder.")
-    return pipeline(vocabulary(function))
 
 
 def _echo(name: str, figure: object) -> None:
@@ -37,7 +32,8 @@ def _echo(name: str, figure: object) -> None:
     type=click.Path(path_type=Path),
     help="A folder for the refitted pipeline, or the labeler.json of a vocabulary's folder.",
 )
-@_pipeline_options
+@pipeline_option("A pipeline that has a labeler.")
+@vocabulary_option()
 @overwrite_option
 def fit(gold: Path, out: Path, pipeline: str, vocabulary: str | None, overwrite: bool) -> None:
     """Choose each label's TF-IDF threshold on GOLD, by five-fold cross-validation."""
@@ -64,7 +60,8 @@ def fit(gold: Path, out: Path, pipeline: str, vocabulary: str | None, overwrite:
 @click.argument("dev", type=EXISTING)
 @click.argument("test", type=EXISTING)
 @out_folder_option
-@_pipeline_options
+@pipeline_option("A pipeline that has a labeler.")
+@vocabulary_option()
 @scoring_options
 @llm_options_except("task", "asks", "examples", "only")
 def compare(

@@ -13,8 +13,9 @@ from es_psych_concepts.workflows.llm.registry import TASKS
 from es_psych_concepts.workflows.llm.settings import LlmSettings
 from es_psych_concepts.workflows.spec import PipelineSpec
 
+from ._command import LlmOption, Subgroup
 from ._llm import llm_options_except, model_options
-from ._options import SOME_FAILED, claim_file, input_options, overwrite_option
+from ._options import SOME_FAILED, claim_file, input_options, overwrite_option, pipeline_option, vocabulary_option
 from ._printing import echo_table
 from ._scoring import EXISTING, out_folder_option
 
@@ -25,7 +26,7 @@ _SHOWN_COSTS = (
 _SHOWN_METHODS = ("method", "positive", "no_verdict", "precision", "recall", "f1", "words_to_review", "words_in_notes")
 
 
-@click.group()
+@click.group(cls=Subgroup)
 def command() -> None:
     """Compare language models, tasks and prompts."""
 
@@ -33,15 +34,23 @@ def command() -> None:
 @command.command()
 @click.argument("gold", type=EXISTING)
 @out_folder_option
-@click.option("--llm-model", "models", multiple=True, required=True, metavar="NAME", help="Or hf:NAME. Repeatable.")
 @click.option(
-    "--llm-task", "tasks", multiple=True, default=["joint"], type=click.Choice(list(TASKS)), help="Repeatable."
+    "--llm-model", "models", cls=LlmOption, multiple=True, required=True, metavar="NAME", help="Or hf:NAME. Repeatable."
+)
+@click.option(
+    "--llm-task",
+    "tasks",
+    cls=LlmOption,
+    multiple=True,
+    default=["joint"],
+    type=click.Choice(list(TASKS)),
+    help="Repeatable.",
 )
 @click.option("--price-per-hour", type=click.FloatRange(min=0), help="What the machine costs, in any currency.")
 @click.option("--notes", "limit", type=click.IntRange(min=1), metavar="N", help="Use only the first N notes.")
 @click.option("--failed-as-negative", is_flag=True, help="Score a failed note as one with no concept.")
-@click.option("--pipeline", default="llm", metavar="NAME_OR_PATH", help="A name, config or folder.")
-@click.option("--vocabulary", metavar="PATH", help="Your own words: a spreadsheet or a vocabulary's folder.")
+@pipeline_option(default="llm")
+@vocabulary_option()
 @llm_options_except("model", "task", "cache", "only")
 @overwrite_option
 def compare(

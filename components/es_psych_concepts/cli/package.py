@@ -2,11 +2,12 @@ from pathlib import Path
 
 import click
 
+from ._command import Subcommand
 from ._options import claim_file, overwrite_option
 from ._scoring import out_folder_option
 
 
-@click.command()
+@click.command(cls=Subcommand)
 @click.argument("folder", metavar="PIPELINE", type=click.Path(exists=True, file_okay=False, path_type=Path))
 @click.option("--name", required=True, help="Your own name for it: san_juan makes the package es_san_juan.")
 @click.option("--version", default="1.0.0", help="The package's version.")

@@ -6,17 +6,18 @@ from es_psych_concepts.core.errors import UserError
 from es_psych_concepts.studies.als.course import read_course
 from es_psych_concepts.workflows.spec import PipelineSpec
 
-from ._options import claim_file, find_concept, overwrite_option
+from ._command import Subcommand
+from ._options import claim_file, find_concept, overwrite_option, vocabulary_option
 
 _SUFFIXES = (".png", ".svg", ".pdf")
 
 
-@click.command()
+@click.command(cls=Subcommand)
 @click.argument("results", type=click.Path(exists=True, path_type=Path))
 @click.option("--out", required=True, type=click.Path(dir_okay=False, path_type=Path), help="A .png, .svg or .pdf.")
 @click.option("--patient", metavar="ID", help="Needed if there are several.")
 @click.option("--concept", "typed", multiple=True, default=("alsfrs_r_total", "fvc_percent"), help="One for a panel.")
-@click.option("--vocabulary", metavar="PATH", help="Your own words, if `extract` used them.")
+@vocabulary_option("Your own words, if `extract` used them.")
 @overwrite_option
 def command(
     results: Path, out: Path, patient: str | None, typed: tuple[str, ...], vocabulary: str | None, overwrite: bool

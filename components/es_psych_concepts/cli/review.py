@@ -13,6 +13,7 @@ from es_psych_concepts.vocabulary import Vocabulary
 from es_psych_concepts.workflows.review.passages import reading_saved
 from es_psych_concepts.workflows.spec import PipelineSpec
 
+from ._command import Subgroup
 from ._options import SOME_FAILED, claim_file, find_concept, input_options, overwrite_option, pipeline_options
 from ._scoring import EXISTING, concept_options, out_folder_option, seed_option
 
@@ -22,7 +23,7 @@ _MAX_NAMED = 20
 _warn = partial(click.echo, err=True)
 
 
-@click.group()
+@click.group(cls=Subgroup)
 def command() -> None:
     """Send notes to a reviewer, and turn the corrections into gold files."""
 

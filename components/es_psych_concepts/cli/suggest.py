@@ -8,14 +8,15 @@ from es_psych_concepts.io.readers import NoteReader, Source, to_doc
 from es_psych_concepts.io.writers import write_table
 from es_psych_concepts.workflows.spec import PipelineSpec
 
-from ._options import SOME_FAILED, claim_file, input_options, overwrite_option
+from ._command import Subcommand
+from ._options import SOME_FAILED, claim_file, input_options, overwrite_option, pipeline_option, vocabulary_option
 
 
-@click.command()
+@click.command(cls=Subcommand)
 @input_options
 @click.option("--out", required=True, type=click.Path(dir_okay=False, path_type=Path), help="A .xlsx or .csv file.")
-@click.option("--pipeline", default="training/hybrid", metavar="NAME_OR_PATH", help="A hybrid pipeline.")
-@click.option("--vocabulary", metavar="PATH", help="Your own words so far, which are then not suggested again.")
+@pipeline_option("A hybrid pipeline.", default="training/hybrid")
+@vocabulary_option("Your own words so far, which are then not suggested again.")
 @click.option("--min-score", default=0.5, type=click.FloatRange(0, 1), help="Leave out weaker guesses.")
 @click.option("--top", default=500, type=click.IntRange(min=1), help="The most rows to write.")
 @overwrite_option

@@ -12,6 +12,7 @@ from es_psych_concepts.pipelines import DEFAULT_PIPELINE, vocabulary_of
 from es_psych_concepts.workflows.llm.settings import LlmSettings
 from es_psych_concepts.workflows.spec import PipelineSpec
 
+from ._command import Subcommand
 from ._learning import base_options
 from ._llm import model_options
 from ._options import claim_file, find_concept, overwrite_option
@@ -20,7 +21,7 @@ from ._scoring import EXISTING, out_folder_option, seed_option
 FORMAT_VERSION = 1
 
 
-@click.command()
+@click.command(cls=Subcommand)
 @click.argument("files", metavar="[SENTENCES]...", nargs=-1, type=EXISTING)
 @out_folder_option
 @click.option("--per-concept", default=30, type=click.IntRange(1, 1000), help="Sentences to ask the model for.")

@@ -10,6 +10,7 @@ import spacy
 from es_psych_concepts.core.errors import UserError
 from es_psych_concepts.workflows.spec import PipelineSpec
 
+from ._command import Subgroup
 from ._learning import base_options
 from ._options import Command, overwrite_option
 from ._printing import echo_table
@@ -28,11 +29,11 @@ _cost_option = click.option(
     "--false-cost",
     default=20.0,
     type=click.FloatRange(0, 1000),
-    help="Right mentions that a false one in prose outweighs.",
+    help="How many right mentions it takes to make up for a false one, in prose.",
 )
 
 
-@click.group()
+@click.group(cls=Subgroup)
 def command() -> None:
     """Train a model on labelled notes, or join trained models to the rules."""
 

@@ -6,10 +6,11 @@ from es_psych_concepts.io.readers import NoteReader, Source
 from es_psych_concepts.pipelines import vocabulary_of
 from es_psych_concepts.workflows.spec import PipelineSpec
 
+from ._command import Subcommand
 from ._options import SOME_FAILED, claim_file, find_concept, input_options, overwrite_option, pipeline_options
 
 
-@click.command()
+@click.command(cls=Subcommand)
 @input_options
 @click.option(
     "--out", required=True, type=click.Path(dir_okay=False, path_type=Path), help="The page to write (.html)."

@@ -8,26 +8,33 @@ import click
 
 from es_psych_concepts.core.errors import UserError
 from es_psych_concepts.io.readers import NoteReader, Source
-from es_psych_concepts.pipelines import DEFAULT_PIPELINE
 from es_psych_concepts.workflows.spec import PipelineSpec
 
-from ._options import SOME_FAILED, claim_file, input_options, overwrite_option, pipeline_options
+from ._command import Subgroup
+from ._options import (
+    SOME_FAILED,
+    claim_file,
+    input_options,
+    overwrite_option,
+    pipeline_option,
+    pipeline_options,
+    vocabulary_option,
+)
 
 _FILE = click.Path(dir_okay=False, path_type=Path)
 _BATCH = 64
 _COUNTS = ("added", "removed", "status", "notes gained", "notes lost")
-_pipeline_option = click.option("--pipeline", default=DEFAULT_PIPELINE, metavar="NAME_OR_PATH")
 
 
-@click.group()
+@click.group(cls=Subgroup)
 def command() -> None:
     """Edit the phrases, cues and concepts in a spreadsheet."""
 
 
 @command.command()
 @click.option("--out", required=True, type=_FILE, help="The workbook to write (.xlsx).")
-@_pipeline_option
-@click.option("--vocabulary", type=click.Path(exists=True, dir_okay=False), help="Include this spreadsheet's words.")
+@pipeline_option()
+@vocabulary_option("Include this spreadsheet's words.", type=click.Path(exists=True, dir_okay=False))
 @overwrite_option
 def export(out: Path, pipeline: str, vocabulary: str | None, overwrite: bool) -> None:
     """Write a pipeline's vocabulary as a workbook to edit."""
@@ -43,7 +50,7 @@ def export(out: Path, pipeline: str, vocabulary: str | None, overwrite: bool) ->
 
 @command.command()
 @click.argument("file", type=click.Path(exists=True))
-@_pipeline_option
+@pipeline_option()
 def check(file: str, pipeline: str) -> None:
     """List a spreadsheet's mistakes by row, or else the rules that it adds and takes away."""
     from es_psych_concepts.io.spreadsheets.sheets import SHEETS
