@@ -4,7 +4,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from sklearn.metrics import cohen_kappa_score
 
 from es_psych_concepts.core.errors import UserError
 from es_psych_concepts.core.mention import TASKS
@@ -60,6 +59,8 @@ def agree(first: Sequence[GoldNote], second: Sequence[GoldNote], vocabulary: Voc
 
 
 def _kappa(first: np.ndarray, second: np.ndarray) -> Kappa:
+    from sklearn.metrics import cohen_kappa_score  # slow to load, and `evaluate` has no need of it
+
     is_defined = (first | second).any() and not (first & second).all()
     counts = (int(cells.sum()) for cells in (first & second, first & ~second, ~first & second))
     return Kappa(float(cohen_kappa_score(first, second)) if is_defined else None, *counts)

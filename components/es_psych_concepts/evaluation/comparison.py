@@ -9,7 +9,6 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import stats
 from spacy.language import Language
-from statsmodels.stats.multitest import fdrcorrection
 
 from es_psych_concepts.core.errors import UserError
 from es_psych_concepts.core.folding import fold
@@ -101,7 +100,7 @@ def differences(results: Results, task: str) -> list[Difference]:
         for test_set, methods in results.items()
         for first, second in combinations(methods, 2)
     ]
-    adjusted = iter(fdrcorrection([row.p for row in rows if row.p is not None])[1])
+    adjusted = iter(stats.false_discovery_control([row.p for row in rows if row.p is not None]))
     return [row if row.p is None else row._replace(p_adjusted=float(next(adjusted))) for row in rows]
 
 

@@ -4,21 +4,20 @@ Every figure is a function of weighted sums over notes. So only the sums are res
 all resamples at once, as an array whose first row is the sample itself.
 """
 
-import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from scipy import sparse, stats
-from sklearn.metrics import precision_recall_fscore_support
-from statsmodels.stats.proportion import proportion_confint
+from scipy import sparse, special
 
 from es_psych_concepts.gold import GoldNote
 
 CONFIDENCE = 0.95
 FEW = 10  # right or wrong answers, below which resampling them gives too narrow an interval
 ENOUGH_PATIENTS = 30
+_TAILS = ((1 - CONFIDENCE) / 2, (1 + CONFIDENCE) / 2)
+_RESAMPLES_AT_ONCE = 100
 
 
 class Estimate(NamedTuple):
@@ -57,18 +56,11 @@ class Bootstrap:
         size, observed = table.shape[0], table.sum(axis=0).reshape(1, -1)
         if size < 2 or self.resamples < 2:
             return observed
-        by_column = table.T.tocsr()
-        with warnings.catch_warnings(action="ignore", category=stats.DegenerateDataWarning):
-            drawn = stats.bootstrap(
-                (np.arange(size),),
-                lambda patients: by_column @ np.bincount(patients, minlength=size),
-                n_resamples=self.resamples,
-                batch=100,
-                vectorized=False,
-                method="percentile",
-                random_state=np.random.default_rng(self.seed),
-            )
-        return np.vstack([observed, drawn.bootstrap_distribution.T])
+        generator, sums = np.random.default_rng(self.seed), [observed]
+        for done in range(0, self.resamples, _RESAMPLES_AT_ONCE):
+            drawn = generator.integers(size, size=(min(_RESAMPLES_AT_ONCE, self.resamples - done), size))
+            sums.append(np.array([np.bincount(patients, minlength=size) for patients in drawn]) @ table)
+        return np.vstack(sums)
 
     def trials(self, right: np.ndarray, wrong: np.ndarray) -> np.ndarray:
         """Each column's answers. Where all are right, or all wrong, nothing shows that a patient's are independent."""
@@ -89,7 +81,7 @@ def estimate(draws: np.ndarray) -> Estimate:
         return Estimate(None)
     if not resampled.size or np.allclose(resampled, value, rtol=0):
         return Estimate(float(value))
-    low, high = np.quantile(resampled, [(1 - CONFIDENCE) / 2, (1 + CONFIDENCE) / 2])
+    low, high = np.quantile(resampled, _TAILS)
     return Estimate(float(value), float(low), float(high))
 
 
@@ -98,18 +90,8 @@ def ratio(part: np.ndarray, whole: np.ndarray) -> np.ndarray:
 
 
 def precision_recall_f1(tp: np.ndarray, fp: np.ndarray, fn: np.ndarray) -> list[np.ndarray]:
-    """For arrays of counts, with NaN where undefined. Each cell is a class of its own, so one call scores them all."""
-    if not (tp.any() or fp.any() or fn.any()):
-        return [np.full(tp.shape, np.nan)] * 3
-    cells, other = np.arange(tp.size), np.full(tp.size, -1)
-    scores = precision_recall_fscore_support(
-        np.concatenate([cells, other, cells]),
-        np.concatenate([cells, cells, other]),
-        sample_weight=np.concatenate([tp.ravel(), fp.ravel(), fn.ravel()]),
-        labels=cells,
-        zero_division=np.nan,
-    )
-    return [score.reshape(tp.shape) for score in scores[:3]]
+    """For arrays of counts, with NaN where undefined."""
+    return [ratio(tp, tp + fp), ratio(tp, tp + fn), ratio(2 * tp, 2 * tp + fp + fn)]
 
 
 class Detection:
@@ -148,9 +130,16 @@ def _widened(figure: Estimate, trials: float, is_f1: bool) -> Estimate:
         return figure
     # F1 is no proportion, but it is a function of one: the share of true positives among all three counts.
     share = figure.value / (2 - figure.value) if is_f1 else figure.value
-    exact = proportion_confint(share * trials, trials, alpha=1 - CONFIDENCE, method="beta")
+    exact = _clopper_pearson(share * trials, trials)
     bounds = [float(2 * b / (1 + b) if is_f1 else b) for b in exact] + [b for b in figure[1:] if b is not None]
     return Estimate(figure.value, min(bounds), max(bounds))
+
+
+def _clopper_pearson(right: float, trials: float) -> tuple[float, float]:
+    """From the beta distribution's quantiles, since weighted counts are no whole numbers."""
+    wrong = trials - right
+    low = special.betaincinv(right, wrong + 1, _TAILS[0]) if right > 0 else 0.0
+    return low, special.betaincinv(right + 1, wrong, _TAILS[1]) if wrong > 0 else 1.0
 
 
 @dataclass(frozen=True)
