@@ -1,6 +1,7 @@
 """The project as users get it: a clone of the last commit, its workflow, and installs outside the checkout."""
 
 import json
+import shlex
 import subprocess
 import sys
 from pathlib import Path
@@ -57,3 +58,9 @@ def test_an_install_outside_the_checkout_works_offline(project, tmp_path, python
     assert printed.strip() == "[('hallucinations', True), ('insomnia', False)]"
     run(programs / "psych-concepts", "extract", project / "assets/examples/notes.csv", "--out", "out", cwd=tmp_path)
     assert json.loads((tmp_path / "out/run.json").read_text(encoding="utf-8"))["processed"] == 24
+
+    as_parquet = [programs / "psych-concepts", "extract", project / "assets/examples/notes.csv", "--format", "parquet"]
+    refused = subprocess.run([*as_parquet, "--out", "parquet"], cwd=tmp_path, capture_output=True, text=True)
+    run(*shlex.split(refused.stderr.partition("To install it, run: ")[2]), cwd=tmp_path)
+    run(*as_parquet, "--out", "parquet", cwd=tmp_path)
+    assert (tmp_path / "parquet/mentions.parquet").is_file()

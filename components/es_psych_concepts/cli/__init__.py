@@ -9,6 +9,7 @@ import click
 
 from es_psych_concepts.about import __version__
 from es_psych_concepts.core.errors import UserError
+from es_psych_concepts.core.extras import is_about_to_be_installed
 
 # The summaries stand here so that --help imports no command, and with it no spaCy.
 JOBS = {
@@ -69,6 +70,8 @@ class _Commands(click.Group):
         except BrokenPipeError:
             raise
         except (UserError, OSError) as error:
+            if is_about_to_be_installed():
+                raise SystemExit(1) from None
             raise click.ClickException(str(error)) from None
 
 

@@ -5,6 +5,7 @@ from typing import Any
 
 import click
 
+from es_psych_concepts.core.extras import require
 from es_psych_concepts.core.mention import TASKS
 from es_psych_concepts.io.readers import Source
 from es_psych_concepts.io.readers.dates import readings
@@ -66,6 +67,8 @@ def command(
     from es_psych_concepts.workflows.extract.run import extract
     from es_psych_concepts.workflows.extract.writing import Settings
 
+    if "parquet" in formats:
+        require("pyarrow", "parquet")  # now, and not after hours of work
     settings = Settings(task, tuple(each for each in FORMATS if each in formats), Criteria(**criteria))
     try:
         run = extract(source, out, pipeline, settings, workers=workers, overwrite=overwrite, say=say)

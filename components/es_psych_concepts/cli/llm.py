@@ -6,6 +6,7 @@ from typing import Any
 import click
 
 from es_psych_concepts.core.errors import UserError
+from es_psych_concepts.core.extras import install_command
 from es_psych_concepts.gold import read_gold
 from es_psych_concepts.io.readers import NoteReader, Source
 from es_psych_concepts.pipelines import vocabulary_of
@@ -76,7 +77,7 @@ def compare(
         runs.append((model, task, PipelineSpec(pipeline, vocabulary, vars(settings)).open()))
     notes = read_gold(gold, vocabulary_of(runs[0][2]))[:limit]
     if not (energy := find_spec("codecarbon") is not None):
-        click.echo('Energy is not measured. For that, run in the project\'s folder: pip install ".[energy]"', err=True)
+        click.echo(f"Energy is not measured. For that, run: {install_command('energy')}", err=True)
     rows = []
     for model, task, nlp in runs:
         rows.append({"model": model, "task": task} | measure(nlp, notes, energy=energy, **measuring))

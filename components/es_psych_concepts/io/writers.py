@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from es_psych_concepts.core.errors import UserError
+from es_psych_concepts.core.extras import require
 
 from .xlsx import Workbook
 
@@ -91,15 +92,13 @@ def _csv_rows(schema: Schema, rows: Rows) -> Iterator[list[Any]]:
 
 
 def arrow_schema(schema: Schema) -> Any:
-    import pyarrow
-
+    pyarrow = require("pyarrow", "parquet")
     types = {int: pyarrow.int64(), float: pyarrow.float64(), bool: pyarrow.int8(), date: pyarrow.date32()}
     return pyarrow.schema([(name, types.get(kind, pyarrow.string())) for name, kind in schema.items()])
 
 
 def arrow_batches(schema: Schema, rows: Rows) -> Iterator[Any]:
-    import pyarrow
-
+    pyarrow = require("pyarrow", "parquet")
     target, stream = arrow_schema(schema), iter(rows)
     while group := list(islice(stream, _CELLS_PER_GROUP // len(schema) + 1)):
         columns = zip(zip(*group, strict=True), target.types, strict=True)
@@ -107,8 +106,7 @@ def arrow_batches(schema: Schema, rows: Rows) -> Iterator[Any]:
 
 
 def _write_parquet(path: Path, schema: Schema, rows: Rows) -> None:
-    from pyarrow import parquet
-
+    parquet = require("pyarrow.parquet", "parquet")
     with parquet.ParquetWriter(path, arrow_schema(schema)) as writer:
         for batch in arrow_batches(schema, rows):
             writer.write_batch(batch)

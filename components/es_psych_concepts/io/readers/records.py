@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from es_psych_concepts.core.errors import UserError
+from es_psych_concepts.core.extras import require
 
 from .grid import MAX_COLUMNS, Row, Table, as_text, is_empty
 from .names import key
@@ -90,8 +91,7 @@ def _array(path: Path, encoding: str) -> _Records:
 
 
 def open_parquet(path: Path) -> Table:
-    import pyarrow
-    from pyarrow import parquet
+    pyarrow, parquet = require("pyarrow", "parquet"), require("pyarrow.parquet", "parquet")
 
     def read() -> Iterator[Row]:
         """The header, then the rows."""
