@@ -21,6 +21,7 @@ workflows:
   intellectual-disability: [disability, genetics]
   diagnoses: [diagnosis, classify]
 
+# Never put two "${...}" items side by side in a list: confection 1.3 joins them into one.
 commands:
   - name: corpus
     help: "Split the labelled notes into train, dev and test sets"
@@ -83,28 +84,28 @@ commands:
     help: "Train a span categorizer on thinc"
     script:
       - "${vars.cli} train spancat ${vars.synthetic} ${vars.gold} --out training/spancat --overwrite"
-    deps: ["${vars.synthetic}", "${vars.gold}", configs/training]
+    deps: ["${vars.synthetic}", configs/training, "${vars.gold}"]
     outputs: [training/spancat]
 
   - name: train-encoder
     help: "Train a multilingual encoder (hf extra)"
     script:
       - "${vars.cli} train encoder ${vars.synthetic} ${vars.gold} --out training/encoder --overwrite"
-    deps: ["${vars.synthetic}", "${vars.gold}", configs/training]
+    deps: ["${vars.synthetic}", configs/training, "${vars.gold}"]
     outputs: [training/encoder]
 
   - name: train-lora
     help: "Fine-tune a causal language model with LoRA (hf extra)"
     script:
       - "${vars.cli} train lora ${vars.synthetic} ${vars.gold} --out training/lora --overwrite"
-    deps: ["${vars.synthetic}", "${vars.gold}", configs/training]
+    deps: ["${vars.synthetic}", configs/training, "${vars.gold}"]
     outputs: [training/lora]
 
   - name: train-hybrid
     help: "Train the models that run on a CPU, and join them to the rules"
     script:
       - "${vars.cli} train all ${vars.synthetic} ${vars.gold} --out training --overwrite"
-    deps: ["${vars.synthetic}", "${vars.gold}", configs/training]
+    deps: ["${vars.synthetic}", configs/training, "${vars.gold}"]
     outputs: [training/hybrid]
 
   - name: package-site
