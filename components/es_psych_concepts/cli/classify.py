@@ -4,8 +4,9 @@ from pathlib import Path
 import click
 
 from es_psych_concepts.core.errors import UserError
+from es_psych_concepts.core.extras import require
 from es_psych_concepts.io.readers import NoteReader, Source
-from es_psych_concepts.pipes.diagnosis.classifier import DEFAULT_ENCODER, ENCODER, MIN_LENGTH, MODELS
+from es_psych_concepts.pipes.diagnosis.classifier import DEFAULT_ENCODER, ENCODER, EXTRA, MIN_LENGTH, MODELS
 from es_psych_concepts.workflows.spec import PipelineSpec
 
 from ._command import Subgroup
@@ -68,6 +69,7 @@ def train(
 
     `extract --pipeline OUT/model` applies it. The exit status is 3 if a row could not be read.
     """
+    require("sklearn", EXTRA)
     from es_psych_concepts.pipes.diagnosis.classifier.encoder import EncoderClassifier
     from es_psych_concepts.studies.diagnosis.comparison import compare
     from es_psych_concepts.studies.diagnosis.dataset import FAILED, Selection, describe, read_dataset

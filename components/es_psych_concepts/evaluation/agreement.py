@@ -59,8 +59,9 @@ def agree(first: Sequence[GoldNote], second: Sequence[GoldNote], vocabulary: Voc
 
 
 def _kappa(first: np.ndarray, second: np.ndarray) -> Kappa:
-    from sklearn.metrics import cohen_kappa_score  # slow to load, and `evaluate` has no need of it
-
     is_defined = (first | second).any() and not (first & second).all()
     counts = (int(cells.sum()) for cells in (first & second, first & ~second, ~first & second))
-    return Kappa(float(cohen_kappa_score(first, second)) if is_defined else None, *counts)
+    if not is_defined:
+        return Kappa(None, *counts)
+    by_chance = first.mean() * (~second).mean() + (~first).mean() * second.mean()
+    return Kappa(float(1 - (first != second).mean() / by_chance), *counts)

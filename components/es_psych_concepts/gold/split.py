@@ -1,12 +1,12 @@
 """Split gold notes by patient, so that every concept is fairly shared between development and test."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from scipy import sparse
 from scipy.optimize import Bounds, LinearConstraint, milp
-from sklearn.model_selection import GroupShuffleSplit
 
 from es_psych_concepts.core.errors import UserError
 from es_psych_concepts.vocabulary import Vocabulary
@@ -44,12 +44,11 @@ def split_gold(notes: Sequence[GoldNote], vocabulary: Vocabulary, dev_share: flo
     least, most = _bounds(shared)
     unmet = (in_test @ shared < least) | (in_test @ shared > most)
 
-    development = np.flatnonzero(~in_test[patients])
-    splitter = GroupShuffleSplit(n_splits=1, test_size=dev_share, random_state=seed)
-    train, dev = next(splitter.split(development, groups=patients[development]))
-    parts = {"train": development[train], "dev": development[dev], "test": np.flatnonzero(in_test[patients])}
+    development = np.random.RandomState(seed).permutation(np.flatnonzero(~in_test))
+    dev, train = np.split(development, [math.ceil(dev_share * len(development))])
+    parts = {"train": np.isin(patients, train), "dev": np.isin(patients, dev), "test": in_test[patients]}
     return Split(
-        {name: [notes[i] for i in members] for name, members in parts.items()},
+        {name: [notes[i] for i in np.flatnonzero(members)] for name, members in parts.items()},
         too_rare=names[holders == 1].tolist(),
         unmet=names[holders > 1][unmet].tolist(),
     )

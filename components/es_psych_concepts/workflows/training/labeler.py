@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from sklearn.model_selection import GroupKFold
 from spacy.language import Language
 
 from es_psych_concepts.core.errors import UserError
@@ -73,7 +72,13 @@ def _folds(gold: Sequence[GoldNote]) -> list[tuple[np.ndarray, np.ndarray]]:
         raise UserError(f"Cross-validation needs at least {FOLDS} gold notes, and there are {len(gold)}.")
     groups = [note.patient_id or f"note {note.id}" for note in gold]
     groups = groups if len(set(groups)) >= FOLDS else [note.id for note in gold]
-    return list(GroupKFold(FOLDS).split(groups, groups=groups))
+    _, members, sizes = np.unique(groups, return_inverse=True, return_counts=True)
+    fold_of, filled = np.zeros(len(sizes), dtype=int), np.zeros(FOLDS, dtype=int)
+    for group in np.argsort(sizes, kind="stable")[::-1]:  # the largest first, each into the emptiest fold
+        fold_of[group] = filled.argmin()
+        filled[fold_of[group]] += sizes[group]
+    folds = fold_of[members]
+    return [(np.flatnonzero(folds != fold), np.flatnonzero(folds == fold)) for fold in range(FOLDS)]
 
 
 class _Notes:

@@ -11,9 +11,10 @@ from spacy.tokens import Doc
 from spacy.util import minibatch
 
 from es_psych_concepts.core.errors import UserError
+from es_psych_concepts.core.extras import require
 
 from ...base import VocabularyPipe
-from . import ENCODER
+from . import ENCODER, EXTRA
 from .masking import masked
 from .terms import Terms
 
@@ -43,6 +44,7 @@ class DiagnosisClassifier(VocabularyPipe):
 
     @cached_property
     def _scorer(self) -> Callable[[Sequence[str]], Any]:
+        require("sklearn", EXTRA)
         from .stored import open_scorer
 
         if not self.model:
