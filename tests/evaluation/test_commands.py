@@ -7,6 +7,7 @@ import pytest
 from click.testing import CliRunner
 from playwright.sync_api import sync_playwright
 
+from es_psych_concepts import build
 from es_psych_concepts.cli import main
 from es_psych_concepts.gold import write_gold
 
@@ -131,6 +132,66 @@ def test_compare_puts_methods_and_test_sets_in_one_table(run, tmp_path, notes):
         "agreement",
     }
     assert "Eufrasia" not in (tmp_path / "out/comparison.html").read_text(encoding="utf-8")
+
+
+def test_methods_are_compared_on_the_same_notes(run, tmp_path, notes):
+    write_gold(notes[2:], tmp_path / "easy.jsonl")
+    write_gold([replace(notes[0], failed=True)], tmp_path / "none.jsonl")
+    line = "compare gold.jsonl --pipeline psychiatry --predictions easy.jsonl --predictions none.jsonl --out out"
+
+    def rows():
+        return [
+            [row[name] for name in ("notes", "failed", "micro_f1_rank")]
+            for row in table(tmp_path / "out/comparison.csv")
+        ]
+
+    assert "compared on the 1 notes" in run(line, status=3)
+    assert rows() == [["1", "0", "1"], ["1", "2", "1"], ["0", "3", ""]]
+    assert "left out for every method" in (tmp_path / "out/comparison.html").read_text(encoding="utf-8")
+    run(f"{line} --failed-as-negative", status=3)
+    assert rows() == [["3", "0", "1"], ["3", "2", "2"], ["3", "3", "3"]]
+
+
+def test_a_pipeline_is_compared_with_and_without_the_users_words(run, tmp_path, words):
+    (tmp_path / "ours.csv").write_text("concept,phrase\nanxiety,desazón\n", encoding="utf-8")
+    build("psychiatry", config={"vars.vocabulary": str(words)}).to_disk(tmp_path / "small")
+    line = "compare gold.jsonl --pipeline stock=small --pipeline ours=small --out out --vocabulary"
+
+    def compare(vocabulary):
+        return CliRunner().invoke(main, [*line.split(), vocabulary], catch_exceptions=False)
+
+    assert "give --vocabulary ours=ours.csv" in compare("ours.csv").output
+    assert "a pipeline called 'other'" in compare("other=ours.csv").output
+    assert compare("ours=ours.csv").exit_code == 0
+    assert {row["method"]: row["recall"] for row in table(tmp_path / "out/comparison.csv")} == {
+        "stock": "0.75",
+        "ours": "1.0",
+    }
+
+
+@pytest.mark.parametrize(
+    ("line", "name"),
+    [
+        ("evaluate gold.jsonl --resamples 0", "errors.csv"),
+        ("compare gold.jsonl --predictions gold.jsonl --resamples 0", "comparison.csv"),
+        ("review agree gold.jsonl gold.jsonl", "disagreements.csv"),
+    ],
+)
+def test_a_run_replaces_its_own_files_and_not_the_users(run, tmp_path, line, name):
+    line, mine = f"{line} --out .", tmp_path / name
+    mine.write_text("mine")
+    assert "no run is known to have written" in run(line, status=1)
+    assert (mine.read_text(), len(list(tmp_path.iterdir()))) == ("mine", 2)
+    run(f"{line} --overwrite")
+    run(line)
+    mine.write_text("with my remarks")
+    assert "was edited after its run" in run(line, status=1)
+    assert mine.read_text() == "with my remarks"
+
+
+def test_the_gold_file_is_never_replaced(run, tmp_path, notes):
+    write_gold(notes, tmp_path / "predictions.jsonl")
+    assert "is an input" in run("evaluate predictions.jsonl --out . --overwrite", status=1)
 
 
 def test_agree_lists_what_to_settle(run, tmp_path, notes):

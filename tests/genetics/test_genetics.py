@@ -3,6 +3,7 @@ import math
 import subprocess
 from pathlib import Path
 
+import openpyxl
 import pytest
 from click.testing import CliRunner
 
@@ -56,6 +57,13 @@ def test_validate_tests_each_column_and_leaves_out_the_unknown():
     assert run("genetics validate ways.csv carriers.csv --out odds.csv", ways_csv=ways, carriers_csv=carriers)
     _, rules, model = csv.reader(Path("odds.csv").read_text(encoding="utf-8").splitlines())
     assert (rules[:7], model[:7]) == (["rules", *"10022", "inf"], ["model", *"01013", ""])
+
+
+def test_an_infinite_odds_ratio_is_written_to_a_workbook():
+    files = {"ways_csv": "id,rules\na,1\nb,1\nc,0\n", "carriers_csv": "id\na\n"}
+    assert run("genetics validate ways.csv carriers.csv --all-sequenced --out odds.xlsx", **files).exit_code == 0
+    row = dict(zip(*openpyxl.load_workbook("odds.xlsx").active.values, strict=True))
+    assert (row["odds_ratio"], row["high"], row["control_carriers"], row["p"]) == ("inf", "inf", 0, 1)
 
 
 def test_a_list_of_carriers_will_do_if_everyone_was_sequenced():

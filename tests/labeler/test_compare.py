@@ -7,8 +7,9 @@ from click.testing import CliRunner
 from es_psych_concepts.cli import main
 from es_psych_concepts.core.paths import CORPUS
 from es_psych_concepts.gold import GoldNote, parse_markup, read_gold, write_gold
-from es_psych_concepts.studies.als.methods import choose_routes, routed
+from es_psych_concepts.studies.als.methods import best_by_category
 from es_psych_concepts.vocabulary import load_vocabulary
+from es_psych_concepts.workflows.training.routing import routed
 
 
 def compare(tmp_path, dev, test, *options):
@@ -47,10 +48,10 @@ def test_each_category_goes_to_its_best_method(folder):
 
     vocabulary = load_vocabulary(folder)
     methods = {"regex": notes("fever", "night_sweats"), "LLM": notes("pain")}
-    routes = choose_routes(notes("fever", "pain"), methods, vocabulary)
-    assert routes == {"symptoms": "LLM", "signs": "regex"}
-    assert set(routed(methods, routes, vocabulary)[0].labels["mentioned"]) == {"fever", "pain"}
-    assert routed(methods | {"LLM": notes(failed=True)}, routes, vocabulary)[0].failed
+    routes = best_by_category(notes("fever", "pain"), methods, vocabulary)
+    assert routes == {"symptoms": ["LLM"], "signs": ["regex"]}
+    assert set(routed(methods, routes, vocabulary, "mentioned")[0].labels["mentioned"]) == {"fever", "pain"}
+    assert routed(methods | {"LLM": notes(failed=True)}, routes, vocabulary, "mentioned")[0].failed
 
 
 @pytest.mark.real

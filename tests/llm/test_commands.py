@@ -80,6 +80,8 @@ def test_compare_measures_each_model_and_task_without_the_cache(
     assert (float(joint["prompt_tokens_per_100"]), float(joint["affirmed_f1"])) == (10_000, 0.8)
     assert (joint["dropped_quotes"], joint["watt_hours_per_100"]) == ("1", "")
     assert float(joint["cost_per_million"]) == pytest.approx(float(joint["seconds_per_100"]) * 10_000 / 3600 * 2)
+    page = (tmp_path / "out/comparison.html").read_text(encoding="utf-8")
+    assert "other, zero-shot" in page and "Cost per million" in page
 
 
 def test_compare_says_why_every_note_failed(run, server, gold, options, monkeypatch):

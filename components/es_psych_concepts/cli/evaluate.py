@@ -9,7 +9,8 @@ from es_psych_concepts.pipelines import vocabulary_of
 from es_psych_concepts.workflows.spec import PipelineSpec
 
 from ._command import Subcommand
-from ._options import SOME_FAILED, pipeline_options
+from ._folder import results_folder
+from ._options import SOME_FAILED, overwrite_option, pipeline_options
 from ._scoring import EXISTING, out_folder_option, scoring_options
 
 
@@ -18,30 +19,34 @@ from ._scoring import EXISTING, out_folder_option, scoring_options
 @out_folder_option
 @click.option("--predictions", type=EXISTING, help="Score this JSONL file or `extract` folder, and run no pipeline.")
 @scoring_options
+@overwrite_option
 @pipeline_options
-def command(gold: Path, out: Path, predictions: Path | None, pipeline: PipelineSpec, **scoring: Any) -> None:
+def command(
+    gold: Path, out: Path, predictions: Path | None, overwrite: bool, pipeline: PipelineSpec, **scoring: Any
+) -> None:
     """Measure a pipeline against labelled notes, and write a report.
 
     GOLD is a JSONL file, a DocBin, or a marked-up file or folder. The exit status is 3 if a note failed.
     """
     from es_psych_concepts.evaluation.predictions import predict, read_predictions, write_predictions
-    from es_psych_concepts.evaluation.reports import METRICS, write_evaluation
+    from es_psych_concepts.evaluation.reports import EVALUATION_FILES, METRICS, write_evaluation
     from es_psych_concepts.evaluation.scoring import score
 
     nlp, stored = pipeline.open(), out / "predictions.jsonl"
     vocabulary = vocabulary_of(nlp)
     notes = read_gold(gold, vocabulary)
     _warn_of_shifted_offsets(notes)
-    if stored.resolve() == gold.resolve():
-        raise UserError(f"The results would replace {gold}. Give --out another folder.")
-    out.mkdir(parents=True, exist_ok=True)
-    predicted = read_predictions(predictions, notes, vocabulary) if predictions else predict(nlp, notes)
-    if predicted is None:
-        raise UserError(f"{predictions} has none of the note ids of {gold}.")
-    evaluation = score(notes, predicted, vocabulary, **scoring)
-    write_evaluation(evaluation, f"the predictions “{predictions.name}”" if predictions else _in_words(pipeline), out)
-    if not predictions:
-        write_predictions(predicted, stored)
+    names = [*EVALUATION_FILES, *([] if predictions else [stored.name])]
+    with results_folder(out, names, overwrite, gold, pipeline.vocabulary, renew=True):
+        predicted = read_predictions(predictions, notes, vocabulary) if predictions else predict(nlp, notes)
+        if predicted is None:
+            raise UserError(f"{predictions} has none of the note ids of {gold}.")
+        evaluation = score(notes, predicted, vocabulary, **scoring)
+        write_evaluation(
+            evaluation, f"the predictions “{predictions.name}”" if predictions else _in_words(pipeline), out
+        )
+        if not predictions:
+            write_predictions(predicted, stored)
 
     click.echo(f"{'':18}" + "".join(f"{task:22}" for task in evaluation.tasks).rstrip())
     for metric, title in METRICS.items():

@@ -10,6 +10,8 @@ from es_psych_concepts.pipelines import vocabulary_of
 from es_psych_concepts.workflows.spec import PipelineSpec
 
 from ._command import Subgroup
+from ._comparing import echo_comparison
+from ._folder import results_folder
 from ._llm import llm_options_except
 from ._options import SOME_FAILED, claim_file, overwrite_option, pipeline_option, vocabulary_option
 from ._scoring import EXISTING, out_folder_option, scoring_options
@@ -63,23 +65,30 @@ def fit(gold: Path, out: Path, pipeline: str, vocabulary: str | None, overwrite:
 @pipeline_option("A pipeline that has a labeler.")
 @vocabulary_option()
 @scoring_options
+@overwrite_option
 @llm_options_except("task", "asks", "examples", "only")
 def compare(
-    dev: Path, test: Path, out: Path, pipeline: str, vocabulary: str | None, llm_config: dict[str, Any], **scoring: Any
+    dev: Path,
+    test: Path,
+    out: Path,
+    pipeline: str,
+    vocabulary: str | None,
+    overwrite: bool,
+    llm_config: dict[str, Any],
+    **scoring: Any,
 ) -> None:
     """Compare regex, TF-IDF, a language model if one is named, and routing by category.
 
     Thresholds and routes are chosen on DEV, and measured on TEST. A note has a label if it mentions it at all.
     The exit status is 3 if failed notes were left out of the scores.
     """
-    from es_psych_concepts.evaluation.comparison import differences
+    from es_psych_concepts.evaluation.comparison import compare as compare_methods
+    from es_psych_concepts.evaluation.comparison_report import FILES, PAGE, write_comparison
     from es_psych_concepts.evaluation.predictions import predict
-    from es_psych_concepts.evaluation.reports import write_comparison
-    from es_psych_concepts.evaluation.scoring import score
-    from es_psych_concepts.io.writers import write_table
     from es_psych_concepts.studies.als import methods
     from es_psych_concepts.studies.als.values import score_values
     from es_psych_concepts.workflows.training.labeler import TASK
+    from es_psych_concepts.workflows.training.routing import routed
 
     nlp = PipelineSpec(pipeline, vocabulary).open()
     concepts = vocabulary_of(nlp)
@@ -88,35 +97,23 @@ def compare(
         raise UserError(f"The note {min(shared)} is in both DEV and TEST. Part them with: psych-concepts gold split")
     presence = {"task": "presence", "asks": TASK, "only": True}
     llm = PipelineSpec(pipeline, vocabulary, llm_config | presence).open() if llm_config else None
-    out.mkdir(parents=True, exist_ok=True)
+    has_values = any(span.value is not None for note in gold["test"] for span in note.spans)
 
-    predicted = dict(zip(gold, methods.labeler_methods(nlp, gold["dev"], gold["test"]), strict=True))
-    if llm:
-        for part, notes in gold.items():
-            predicted[part][methods.LLM] = predict(llm, notes)
-    routes = methods.choose_routes(gold["dev"], predicted["dev"], concepts)
-    for each in predicted.values():
-        each[methods.ROUTED] = methods.routed(each, routes, concepts)
-    results = {
-        part: {method: score(gold[part], found, concepts, **scoring) for method, found in predicted[part].items()}
-        for part in gold
-    }
-    write_comparison(results, TASK, differences(results, TASK), [], out)
-    rows = [
-        [part, category, method, int(routes[category] == method), scores.support, *scores["micro_f1"]]
-        for part, runs in results.items()
-        for method, run in runs.items()
-        for category, scores in run.tasks[TASK].categories.items()
-    ]
-    columns = ["test_set", "category", "method", "routed_to", "gold", "micro_f1", "micro_f1_low", "micro_f1_high"]
-    write_table(out / "categories.csv", columns, rows)
-    for method, run in results["test"].items():
-        _echo(f"{method}, micro F1 on TEST ({len(run.failed_ids)} failed)", run.tasks[TASK].overall["micro_f1"])
-    if any(span.value is not None for note in gold["test"] for span in note.spans):
-        values = score_values(nlp, gold["test"], scoring["resamples"], scoring["seed"])
-        (out / "values.json").write_text(json.dumps({"format": 1, **values.to_dict()}, indent=1), encoding="utf-8")
-        _echo("Gold values read exactly", values["recall"])
-        _echo("Reported values that are right", values["precision"])
-    click.echo(f"Open {out / 'comparison.html'}")
-    if not scoring["failed_as_negative"] and any(run.failed_ids for runs in results.values() for run in runs.values()):
+    names = [*FILES, methods.CATEGORIES, *(["values.json"] if has_values else [])]
+    with results_folder(out, names, overwrite, dev, test, vocabulary, renew=True):
+        predicted = dict(zip(gold, methods.labeler_methods(nlp, gold["dev"], gold["test"]), strict=True))
+        if llm:
+            for part, notes in gold.items():
+                predicted[part][methods.LLM] = predict(llm, notes)
+        routes = methods.best_by_category(gold["dev"], predicted["dev"], concepts)
+        for each in predicted.values():
+            each[methods.ROUTED] = routed(each, routes, concepts, TASK)
+        results = {part: compare_methods(gold[part], predicted[part], concepts, **scoring) for part in gold}
+        write_comparison(results, TASK, out, study=methods.category_table(results, routes))
+        if has_values:
+            values = score_values(nlp, gold["test"], scoring["resamples"], scoring["seed"])
+            (out / "values.json").write_text(json.dumps({"format": 1, **values.to_dict()}, indent=1), encoding="utf-8")
+            _echo("Gold values read exactly", values["recall"])
+            _echo("Reported values that are right", values["precision"])
+    if echo_comparison(results, TASK, out / PAGE) and not scoring["failed_as_negative"]:
         raise SystemExit(SOME_FAILED)

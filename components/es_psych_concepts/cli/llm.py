@@ -15,16 +15,11 @@ from es_psych_concepts.workflows.llm.settings import LlmSettings
 from es_psych_concepts.workflows.spec import PipelineSpec
 
 from ._command import LlmOption, Subgroup
+from ._folder import results_folder
 from ._llm import llm_options_except, model_options
-from ._options import SOME_FAILED, claim_file, input_options, overwrite_option, pipeline_option, vocabulary_option
+from ._options import SOME_FAILED, input_options, overwrite_option, pipeline_option, vocabulary_option
 from ._printing import echo_table
 from ._scoring import EXISTING, out_folder_option
-
-_SHOWN_COSTS = (
-    *("model", "task", "failed_notes", "affirmed_f1", "mentioned_f1"),
-    *("requests_per_100", "seconds_per_100", "watt_hours_per_100", "hours_per_million", "cost_per_million"),
-)
-_SHOWN_METHODS = ("method", "positive", "no_verdict", "precision", "recall", "f1", "words_to_review", "words_in_notes")
 
 
 @click.group(cls=Subgroup)
@@ -64,27 +59,34 @@ def compare(
     vocabulary: str | None,
     llm_config: dict[str, Any],
     overwrite: bool,
-    **measuring: Any,
+    price_per_hour: float | None,
+    failed_as_negative: bool,
 ) -> None:
     """Measure accuracy, requests, tokens, time, energy and cost for each model and task on the notes of GOLD."""
-    from es_psych_concepts.io.writers import write_table
-    from es_psych_concepts.studies.psychiatry.cost import measure
+    from es_psych_concepts.evaluation.comparison import compare as compare_methods
+    from es_psych_concepts.evaluation.comparison_report import FILES, PAGE, write_comparison
+    from es_psych_concepts.studies.psychiatry.cost import Measured, cost_table, measure
 
-    claim_file(table := out / "comparison.csv", overwrite, gold)
     runs = []
     for model, task in product(models, tasks):
         settings = LlmSettings(**llm_config, model=model, task=task, cache="off", only=True).without_unused()
         runs.append((model, task, PipelineSpec(pipeline, vocabulary, vars(settings)).open()))
-    notes = read_gold(gold, vocabulary_of(runs[0][2]))[:limit]
+    concepts = vocabulary_of(runs[0][2])
+    notes = read_gold(gold, concepts)[:limit]
     if not (energy := find_spec("codecarbon") is not None):
         click.echo(f"Energy is not measured. For that, run: {install_command('energy')}", err=True)
-    rows = []
-    for model, task, nlp in runs:
-        rows.append({"model": model, "task": task} | measure(nlp, notes, energy=energy, **measuring))
-        write_table(table, list(rows[0]), rows)
-    echo_table(rows, _SHOWN_COSTS)
-    click.echo(f"All figures are in {table}.")
-    for row in (failed := [row for row in rows if row["failed_notes"]]):
+    measured = {}
+    with results_folder(out, FILES, overwrite, gold):
+        # A run may take hours, so the report is written anew after each.
+        for model, task, nlp in runs:
+            name = f"{model}, {task}"
+            measured[name] = Measured(model, task, *measure(nlp, notes, price_per_hour, energy))
+            predicted = {name: each.predicted for name, each in measured.items()}
+            scored = compare_methods(notes, predicted, concepts, failed_as_negative=failed_as_negative)
+            write_comparison({gold.stem: scored}, "affirmed", out, study=(table := cost_table(measured, scored)))
+    echo_table(table.rows, table.shown)
+    click.echo(f"All figures are in {out / table.file}. Open {out / PAGE}")
+    for row in (failed := [row for row in table.rows if row["failed_notes"]]):
         click.echo(f"{row['model']}, {row['task']} failed most often with: {row['commonest_failure']}.", err=True)
     if failed:
         raise SystemExit(SOME_FAILED)
@@ -114,12 +116,19 @@ def disability(
     overwrite: bool,
 ) -> None:
     """Classify English notes for intellectual disability by keywords, by rules and, given a model, by each prompt."""
+    from es_psych_concepts.evaluation.comparison_report import PAGE, write_comparison
     from es_psych_concepts.io.writers import write_table
-    from es_psych_concepts.studies.disability.methods import CONCEPT, RULES, classify, phenotype_rows, reviewed, summary
+    from es_psych_concepts.studies.disability.methods import CONCEPT, RULES, classify, reviewed
+    from es_psych_concepts.studies.disability.tables import (
+        METHODS,
+        PHENOTYPES,
+        TASK,
+        method_table,
+        phenotype_rows,
+        scored,
+    )
     from es_psych_concepts.studies.genetics.phenotypes import read_phenotypes
 
-    for name in ("methods.csv", "phenotypes.csv"):
-        claim_file(out / name, overwrite, source.path, labels)
     if decisions and reviewed_method != RULES and not llm_config:
         raise UserError(f"--reviewed {reviewed_method} needs the --llm-model that extracted the passages.")
     notes = list(NoteReader(source))
@@ -129,15 +138,21 @@ def disability(
         raise UserError(f"No id of {labels} is a note's id.")
     decided = read_gold(decisions) if decisions else []
 
-    methods = {method.name: method for method in classify(notes, LlmSettings(**llm_config))}
-    if decided:
-        methods["reviewed"] = reviewed(methods[reviewed_method], decided)
-    rows = [summary(method, notes, known) for method in methods.values()]
-    write_table(out / "methods.csv", list({name: None for row in rows for name in row}), rows)
-    phenotypes = list(phenotype_rows(notes, list(methods.values()), known))
-    write_table(out / "phenotypes.csv", list(phenotypes[0]), phenotypes)
-    echo_table(rows, _SHOWN_METHODS)
-    click.echo(f"Wrote methods.csv and phenotypes.csv to {out}.")
+    names = [METHODS, PHENOTYPES, *([PAGE] if known else [])]
+    with results_folder(out, names, overwrite, source.path, labels):
+        methods = {method.name: method for method in classify(notes, LlmSettings(**llm_config))}
+        if decided:
+            methods["reviewed"] = reviewed(methods[reviewed_method], decided)
+        runs = scored(methods.values(), notes, known) if known else {}
+        table = method_table(methods.values(), notes, known, runs)
+        if runs:
+            write_comparison({"labels": runs}, TASK, out, files=names, study=table)
+        else:
+            write_table(out / METHODS, table.columns, table.rows)
+        phenotypes = list(phenotype_rows(notes, methods.values(), known))
+        write_table(out / PHENOTYPES, list(phenotypes[0]), phenotypes)
+    echo_table(table.rows, table.shown)
+    click.echo(f"Wrote {', '.join(names[:-1])} and {names[-1]} to {out}.")
     reasons = {reason for method in methods.values() for reason in method.failures}
     for reason in sorted(reasons):
         click.echo(f"Some notes have no verdict: {reason}.", err=True)

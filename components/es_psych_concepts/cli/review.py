@@ -14,6 +14,7 @@ from es_psych_concepts.workflows.review.passages import reading_saved
 from es_psych_concepts.workflows.spec import PipelineSpec
 
 from ._command import Subgroup
+from ._folder import results_folder
 from ._options import SOME_FAILED, claim_file, find_concept, input_options, overwrite_option, pipeline_options
 from ._scoring import EXISTING, concept_options, out_folder_option, seed_option
 
@@ -106,17 +107,18 @@ def import_(files: tuple[Path, ...], out: Path, reviewer: str | None, overwrite:
 @click.argument("first", type=EXISTING)
 @click.argument("second", type=EXISTING)
 @out_folder_option
+@overwrite_option
 @concept_options
-def agree(first: Path, second: Path, out: Path, vocabulary: Vocabulary) -> None:
+def agree(first: Path, second: Path, out: Path, overwrite: bool, vocabulary: Vocabulary) -> None:
     """Measure Cohen's kappa between two reviewers' gold files, and list their disagreements."""
     from es_psych_concepts.evaluation import agreement
     from es_psych_concepts.evaluation.estimates import Estimate
-    from es_psych_concepts.evaluation.reports import write_agreement
+    from es_psych_concepts.evaluation.reports import AGREEMENT_FILES, write_agreement
 
     result = agreement.agree(read_gold(first, vocabulary), read_gold(second, vocabulary), vocabulary)
-    out.mkdir(parents=True, exist_ok=True)
     names = ("first", "second") if first.stem == second.stem else (first.stem, second.stem)
-    disagreements = write_agreement(result, names, out)
+    with results_folder(out, AGREEMENT_FILES, overwrite, first, second, renew=True):
+        disagreements = write_agreement(result, names, out)
     for task, kappa in result.overall.items():
         click.echo(f"Cohen's kappa, {task}: {Estimate(kappa.value)}")
     click.echo(f"{disagreements:,} disagreements in {len(result.first):,} shared notes. Open {out / 'agreement.html'}")

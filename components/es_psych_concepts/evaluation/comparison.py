@@ -1,23 +1,20 @@
-"""Several methods on several test sets: their ranks, whether they differ, and what makes a concept hard."""
+"""Several methods on the same notes: their scores and ranks, whether they differ, and what makes a concept hard."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import combinations, cycle
-from pathlib import Path
+from dataclasses import replace
+from itertools import combinations
 from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import stats
-from spacy.language import Language
 
-from es_psych_concepts.core.errors import UserError
 from es_psych_concepts.core.folding import fold
 from es_psych_concepts.gold import GoldNote
 from es_psych_concepts.vocabulary import Vocabulary
 
 from .agreement import Agreement
 from .notes import MIN_SUPPORT
-from .predictions import predict, read_predictions
 from .scoring import Evaluation, score
 
 # Evaluations by test set, then by method.
@@ -45,33 +42,23 @@ class Correlation(NamedTuple):
     p: float | None = None
 
 
-def score_methods(
-    test_sets: Mapping[str, list[GoldNote]],
-    pipelines: Mapping[str, Language],
-    files: Mapping[str, list[Path]],
-    vocabulary: Vocabulary,
-    **scoring: Any,
-) -> Results:
-    """A method in `files` has one file of predictions for all the test sets, or one for each."""
-    predicted: dict[str, dict[str, list[GoldNote]]] = {name: {} for name in test_sets}
-    for method, paths in files.items():
-        if len(paths) not in (1, len(test_sets)):
-            raise UserError(f"{len(paths)} predictions are called '{method}'. Give each a name, as in NAME=PATH.")
-        for (name, gold), path in zip(test_sets.items(), cycle(paths)):
-            if found := read_predictions(path, gold, vocabulary):
-                predicted[name][method] = found
-            elif len(paths) > 1 or len(test_sets) == 1:
-                raise UserError(f"{path} has none of the note ids of '{name}'.")
-        if not any(method in methods for methods in predicted.values()):
-            raise UserError(f"{paths[0]} has none of the note ids of the gold files.")
-    if not pipelines and (bare := [name for name, methods in predicted.items() if not methods]):
-        raise UserError(f"None of the predictions is for the notes of '{bare[0]}'.")
+def compare(
+    gold: Sequence[GoldNote], predictions: Mapping[str, Sequence[GoldNote]], vocabulary: Vocabulary, **scoring: Any
+) -> dict[str, Evaluation]:
+    """Score every method on the same notes. `scoring` has the keyword arguments of `score`.
+
+    A note that one method failed on is left out for all, unless failures count as negative. A method that failed on
+    every note has no figures, and takes no note from the others.
+    """
+    failed = {method: {i for i, note in enumerate(notes) if note.failed} for method, notes in predictions.items()}
+    left_out = {i for rows in failed.values() if len(rows) < len(gold) for i in rows}
+    kept = [i for i in range(len(gold)) if i not in left_out or scoring.get("failed_as_negative")]
     return {
-        name: {
-            method: score(gold, found, vocabulary, **scoring)
-            for method, found in ({m: predict(nlp, gold) for m, nlp in pipelines.items()} | predicted[name]).items()
-        }
-        for name, gold in test_sets.items()
+        method: replace(
+            score([gold[i] for i in kept], [notes[i] for i in kept], vocabulary, **scoring),
+            failed_ids=[gold[i].id for i in sorted(failed[method])],
+        )
+        for method, notes in predictions.items()
     }
 
 

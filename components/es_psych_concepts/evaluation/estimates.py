@@ -32,6 +32,11 @@ class Estimate(NamedTuple):
             return "undefined"
         return f"{self.value:.3f}" + ("" if self.low is None else f" ({self.low:.3f}–{self.high:.3f})")
 
+    def cells(self, name: str, digits: int | None = None) -> dict[str, float | None]:
+        """As the columns NAME, NAME_low and NAME_high of a table."""
+        numbers = (round(each, digits) if each and digits else each for each in self)
+        return dict(zip((name, f"{name}_low", f"{name}_high"), numbers, strict=True))
+
 
 @dataclass(frozen=True)
 class Bootstrap:

@@ -44,14 +44,20 @@ def _table(rows: list[set[str]], vocabulary: Vocabulary) -> np.ndarray:
     return np.array(cells, dtype=bool).reshape(len(rows), len(vocabulary.concepts))
 
 
-def score_task(bootstrap: Bootstrap, predicted: Sequence[GoldNote], vocabulary: Vocabulary, task: str) -> TaskScores:
+def score_task(
+    bootstrap: Bootstrap,
+    predicted: Sequence[GoldNote],
+    vocabulary: Vocabulary,
+    task: str,
+    min_support: int = MIN_SUPPORT,
+) -> TaskScores:
     # Predictions made for one task say nothing of the other.
     judged = judgements(bootstrap.notes, vocabulary, task) & all(note.judges(task) for note in predicted)
     gold, found = presence(bootstrap.notes, vocabulary, task) & judged, presence(predicted, vocabulary, task) & judged
     cells = [gold & found, ~gold & found, gold & ~found, judged & ~gold & ~found]
 
     by_concept = _Confusion(bootstrap, *cells)
-    supported = gold.sum(axis=0) >= MIN_SUPPORT
+    supported = gold.sum(axis=0) >= min_support
     domains = np.array([concept.domain or NO_CATEGORY for concept in vocabulary.concepts.values()])
     categories = list(dict.fromkeys(domains.tolist()))
     # A column for each category, and a last one for all concepts.

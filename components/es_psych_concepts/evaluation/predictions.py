@@ -1,8 +1,9 @@
 """Get a prediction for each gold note: from a pipeline, a JSONL file or the tables of `extract`."""
 
 from collections import defaultdict
-from collections.abc import Container, Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from itertools import cycle
 from pathlib import Path
 from typing import Any
 
@@ -65,6 +66,24 @@ def read_predictions(path: Path, gold: Sequence[GoldNote], vocabulary: Vocabular
         is_same = each.text in ("", note.text) and each.meta.get("characters", len(note.text)) == len(note.text)
         if not (is_same or "passages" in each.meta) or any(span.end > len(note.text) for span in each.spans):
             raise _other_text(path, note)
+    return predicted
+
+
+def read_methods(
+    files: Mapping[str, Sequence[Path]], test_sets: Mapping[str, Sequence[GoldNote]], vocabulary: Vocabulary
+) -> dict[str, dict[str, list[GoldNote]]]:
+    """Predictions by test set, then by method. A method has one file for all the test sets, or one for each."""
+    predicted: dict[str, dict[str, list[GoldNote]]] = {name: {} for name in test_sets}
+    for method, paths in files.items():
+        if len(paths) not in (1, len(test_sets)):
+            raise UserError(f"{len(paths)} predictions are called '{method}'. Give each a name, as in NAME=PATH.")
+        for (name, gold), path in zip(test_sets.items(), cycle(paths)):
+            if found := read_predictions(path, gold, vocabulary):
+                predicted[name][method] = found
+            elif len(paths) > 1 or len(test_sets) == 1:
+                raise UserError(f"{path} has none of the note ids of '{name}'.")
+        if not any(method in methods for methods in predicted.values()):
+            raise UserError(f"{paths[0]} has none of the note ids of the gold files.")
     return predicted
 
 

@@ -1,4 +1,4 @@
-"""The files that `evaluate`, `compare` and `review agree` write."""
+"""The files that `evaluate` and `review agree` write."""
 
 import json
 from collections import defaultdict
@@ -13,7 +13,6 @@ from es_psych_concepts.io.writers import write_table
 
 from . import plots
 from .agreement import Agreement
-from .comparison import Correlation, Difference, Results, ranks
 from .estimates import ENOUGH_PATIENTS, FEW, Scores
 from .mistakes import Mistake, mistakes
 from .notes import MIN_SUPPORT
@@ -29,6 +28,15 @@ METRICS = {
     "hamming_loss": "Hamming loss",
     "jaccard": "Jaccard",
 }
+EVALUATION_FILES = (
+    "report.html",
+    "report-for-sharing.html",
+    "errors.csv",
+    "metrics.json",
+    "concepts.csv",
+    "categories.csv",
+)
+AGREEMENT_FILES = ("agreement.html", "kappa.csv", "disagreements.csv")
 _SHOWN_PER_CONCEPT = 25
 
 
@@ -38,7 +46,7 @@ def write_evaluation(evaluation: Evaluation, method: str, folder: Path) -> None:
     tasks = evaluation.tasks
     for name, column in (("concepts", "concept"), ("categories", "category")):
         rows = [
-            {"task": task, column: key, **_cells(scores)}
+            {"task": task, column: key, **cells_of(scores)}
             for task in tasks
             for key, scores in getattr(tasks[task], name).items()
         ]
@@ -58,38 +66,8 @@ def write_evaluation(evaluation: Evaluation, method: str, folder: Path) -> None:
         "precision_recall_plots": {task: plots.precision_recall_plot(tasks[task].concepts) for task in tasks},
         "frequency_plots": {task: plots.frequency_plot(tasks[task].concepts) for task in tasks},
     }
-    _write_page(folder / "report.html", "report.html", errors=_by_concept(errors), **shared)
-    _write_page(folder / "report-for-sharing.html", "report.html", errors=None, **shared)
-
-
-def write_comparison(
-    results: Results, task: str, differences: list[Difference], correlations: list[Correlation], folder: Path
-) -> None:
-    ranked = {test_set: ranks(methods, task) for test_set, methods in results.items()}
-    rows = [
-        {"test_set": test_set, "method": method, "task": task, "notes": len(run.gold), "failed": len(run.failed_ids)}
-        | _cells(run.tasks[task].overall)
-        | {f"{metric}_rank": rank for metric, rank in ranked[test_set][method].items()}
-        for test_set, methods in results.items()
-        for method, run in methods.items()
-    ]
-    write_table(folder / "comparison.csv", list(rows[0]), rows)
-    write_table(folder / "wilcoxon.csv", Difference._fields, differences)
-    write_table(folder / "spearman.csv", Correlation._fields, correlations)
-    f1 = {
-        test_set: {method: run.tasks[task].overall["micro_f1"] for method, run in methods.items()}
-        for test_set, methods in results.items()
-    }
-    _write_page(
-        folder / "comparison.html",
-        "comparison.html",
-        results=results,
-        task=task,
-        ranks=ranked,
-        differences=differences,
-        correlations=correlations,
-        plot=plots.interval_plot(f1, "Micro F1"),
-    )
+    write_page(folder / "report.html", "report.html", errors=_by_concept(errors), **shared)
+    write_page(folder / "report-for-sharing.html", "report.html", errors=None, **shared)
 
 
 def write_agreement(agreement: Agreement, reviewers: tuple[str, str], folder: Path) -> int:
@@ -103,17 +81,13 @@ def write_agreement(agreement: Agreement, reviewers: tuple[str, str], folder: Pa
     found = list(agreement.disagreements())
     _write_mistakes(folder / "disagreements.csv", found, "first", "second")
     page = {"agreement": agreement, "reviewers": reviewers, "disagreements": _by_concept(found)}
-    _write_page(folder / "agreement.html", "agreement.html", **page)
+    write_page(folder / "agreement.html", "agreement.html", **page)
     return len(found)
 
 
-def _cells(scores: Scores) -> dict[str, Any]:
-    figures = {
-        name + suffix: None if number is None else round(number, 6)
-        for name, estimate in scores.figures.items()
-        for suffix, number in zip(("", "_low", "_high"), estimate, strict=True)
-    }
-    return scores.counts | figures
+def cells_of(scores: Scores) -> dict[str, Any]:
+    figures = (estimate.cells(name, digits=6) for name, estimate in scores.figures.items())
+    return {**scores.counts, **{column: number for cells in figures for column, number in cells.items()}}
 
 
 def _write_mistakes(path: Path, found: Iterable[Mistake], expected: str, given: str) -> None:
@@ -136,6 +110,6 @@ def _write_json(path: Path, content: dict[str, Any]) -> None:
     path.write_text(json.dumps(content, indent=1, allow_nan=False) + "\n", encoding="utf-8")
 
 
-def _write_page(path: Path, template: str, **values: Any) -> None:
+def write_page(path: Path, template: str, **values: Any) -> None:
     settings = {"metrics": METRICS, "min_support": MIN_SUPPORT, "shown": _SHOWN_PER_CONCEPT}
     path.write_text(render(Path(__file__).parent / "templates" / template, **settings, **values), encoding="utf-8")

@@ -1,5 +1,6 @@
 """Write a workbook in which text stays text."""
 
+import math
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import date, datetime
@@ -79,7 +80,9 @@ class Workbook:
         if isinstance(value, date):
             sheet.write_datetime(line, column, value, self._date)
         elif not isinstance(value, str):
-            if value == value:  # NaN is an empty cell
+            if math.isinf(value):  # Excel has no such number
+                sheet.write_string(line, column, str(value))
+            elif value == value:  # NaN is an empty cell
                 sheet.write_number(line, column, float(value))
         elif len(value) > MAX_CELL_LENGTH:
             raise UserError(

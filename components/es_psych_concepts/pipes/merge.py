@@ -4,8 +4,15 @@ from spacy.tokens import Doc, Span
 from spacy.util import filter_spans
 
 from es_psych_concepts.core.keys import MENTIONS_KEY
+from es_psych_concepts.vocabulary import Vocabulary
 
 from .base import VocabularyPipe
+
+
+def is_routed_to(engine: str, label: str, routes: dict[str, list[str]], vocabulary: Vocabulary) -> bool:
+    """A concept's own route counts before its domain's. Without either, every engine has it."""
+    concept = vocabulary.concepts.get(label)
+    return engine in routes.get(label, routes.get(concept.domain if concept else "", [engine]))
 
 
 class Merger(VocabularyPipe):
@@ -24,7 +31,7 @@ class Merger(VocabularyPipe):
         for engine in self.engines:
             spans = list(doc.spans.get(engine, ()))
             if self.routes:
-                spans = [span for span in spans if self._is_routed_to(engine, span.label_)]
+                spans = [span for span in spans if is_routed_to(engine, span.label_, self.routes, self.vocabulary)]
             if spans and mentions:
                 mentions = sorted(mentions + self._new(spans, mentions), key=lambda span: (span.start, span.end))
             else:
@@ -32,10 +39,6 @@ class Merger(VocabularyPipe):
         doc.spans[MENTIONS_KEY] = mentions
         self._add_entities(doc, mentions)
         return doc
-
-    def _is_routed_to(self, engine: str, label: str) -> bool:
-        concept = self.vocabulary.concepts.get(label)
-        return engine in self.routes.get(label, self.routes.get(concept.domain if concept else "", [engine]))
 
     def _new(self, spans: list[Span], mentions: list[Span]) -> list[Span]:
         lineage = self.vocabulary.lineage

@@ -1,19 +1,22 @@
 """The study's comparison: regular expressions, TF-IDF, a language model, and the best of them for each category."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 from spacy.language import Language
 
+from es_psych_concepts.evaluation.comparison import Results, compare
+from es_psych_concepts.evaluation.comparison_report import StudyTable
 from es_psych_concepts.evaluation.notes import NO_CATEGORY
 from es_psych_concepts.evaluation.predictions import predict
-from es_psych_concepts.evaluation.scoring import score
 from es_psych_concepts.gold import GoldNote
 from es_psych_concepts.vocabulary import Vocabulary
 from es_psych_concepts.workflows.training.labeler import TASK, configured, cross_validate, labeler_of
+from es_psych_concepts.workflows.training.routing import Routes, choose_routes
 
 # Each method's prediction for each note.
 Predictions = dict[str, list[GoldNote]]
 REGEX, BOTH, LLM, ROUTED = "regex", "regex + TF-IDF", "LLM", "routed"
+CATEGORIES = "categories.csv"
 FORM_NAMES = {"section": "TF-IDF section", "window": "TF-IDF window", "fallback": BOTH}
 
 
@@ -33,27 +36,28 @@ def labeler_methods(
     return on_dev, on_test
 
 
-def choose_routes(gold: Sequence[GoldNote], methods: Predictions, vocabulary: Vocabulary) -> dict[str, str]:
-    """The single method with the best micro F1 in each category. Of equals, the first."""
-    scores = {
-        method: score(gold, predicted, vocabulary, failed_as_negative=True, resamples=0).tasks[TASK].categories
-        for method, predicted in methods.items()
-        if method != BOTH
-    }
-    return {name: max(scores, key=lambda method: scores[method][name]["micro_f1"].value or 0) for name in scores[REGEX]}
+def best_by_category(gold: Sequence[GoldNote], methods: Predictions, vocabulary: Vocabulary) -> Routes:
+    """The single method with the best micro F1 in each category. Concepts without a domain are under ""."""
+    singles = {method: predicted for method, predicted in methods.items() if method != BOTH}
+    runs = compare(gold, singles, vocabulary, failed_as_negative=True, resamples=0)
+    scores = {method: run.tasks[TASK].categories for method, run in runs.items()}
+    return choose_routes(
+        {
+            domain: {(method,): scores[method][domain or NO_CATEGORY]["micro_f1"].value or 0 for method in scores}
+            for domain in dict.fromkeys(concept.domain for concept in vocabulary.concepts.values())
+        }
+    )
 
 
-def routed(methods: Predictions, routes: Mapping[str, str], vocabulary: Vocabulary) -> list[GoldNote]:
-    """Each concept as the method of its category gave it. A note fails if one of those methods failed on it."""
-    used = list(dict.fromkeys(routes.values()))
-    notes = []
-    for predicted in zip(*(methods[method] for method in used), strict=True):
-        labels = [
-            concept
-            for method, note in zip(used, predicted, strict=True)
-            for concept in sorted(note.concepts(vocabulary, TASK))
-            if routes[vocabulary.concepts[concept].domain or NO_CATEGORY] == method
-        ]
-        first, failed = predicted[0], any(note.failed for note in predicted)
-        notes.append(GoldNote(first.id, first.text, labels={TASK: tuple(labels)}, has_spans=False, failed=failed))
-    return notes
+def category_table(results: Results, routes: Routes) -> StudyTable:
+    chosen = {domain or NO_CATEGORY: methods for domain, methods in routes.items()}
+    rows = [
+        {"test_set": part, "category": category, "method": method, "routed_to": int(method in chosen[category])}
+        | {"gold": scores.support, **scores["micro_f1"].cells("micro_f1")}
+        for part, runs in results.items()
+        for method, run in runs.items()
+        for category, scores in run.tasks[TASK].categories.items()
+    ]
+    return StudyTable(
+        CATEGORIES, "By category", rows, ("test_set", "category", "method", "routed_to", "gold", "micro_f1")
+    )

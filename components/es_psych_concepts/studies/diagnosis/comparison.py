@@ -10,15 +10,18 @@ from sklearn.model_selection import GridSearchCV
 from tqdm import tqdm
 
 from es_psych_concepts.core.errors import UserError
-from es_psych_concepts.evaluation.estimates import Bootstrap, Detection, Estimate, estimate, ratio
+from es_psych_concepts.evaluation.estimates import Bootstrap, Estimate
+from es_psych_concepts.evaluation.notes import score_task
+from es_psych_concepts.evaluation.scoring import RESAMPLES
 from es_psych_concepts.gold import GoldNote
 from es_psych_concepts.pipes.diagnosis.classifier.encoder import EncoderClassifier
 from es_psych_concepts.pipes.diagnosis.classifier.stored import Files, store
+from es_psych_concepts.vocabulary import Concept, Grammar, Vocabulary
 
 from .learners import Learner, learners
 from .splits import Split
 
-RESAMPLES = 1000
+_TASK = "affirmed"
 
 
 @dataclass(frozen=True)
@@ -91,16 +94,22 @@ def _train(learner: Learner, split: Split, seed: int) -> tuple[Result, Any]:
 
 
 def _score(split: Split, predicted: np.ndarray, seed: int) -> Scored:
-    notes = [GoldNote(each.note_id, "", patient_id=each.patient) for each in split.test]
-    bootstrap = Bootstrap(notes, RESAMPLES, seed)
-    one_hot = np.eye(len(split.classes), dtype=bool)
-    true, said = one_hot[split.targets(split.test)], one_hot[predicted]
-    detection = Detection(bootstrap, true & said, ~true & said, true & ~said)
-    by_class = {name: detection.figures_of(column) for column, name in enumerate(split.classes)}
-    right = detection.tp.sum(axis=1)
-    accuracy = estimate(ratio(right, right + detection.fn.sum(axis=1)))
-    macro_f1 = estimate(np.nanmean(detection.f1, axis=1))
+    classes = Vocabulary("classes", "", Grammar(), {name: Concept(name) for name in split.classes})
+    gold, said = (_as_notes(split, targets) for targets in (split.targets(split.test), predicted))
+    scores = score_task(Bootstrap(gold, RESAMPLES, seed), said, classes, _TASK, min_support=0)
+    by_class = {
+        name: {metric: each[metric] for metric in ("precision", "recall", "f1")}
+        for name, each in scores.concepts.items()
+    }
+    accuracy, macro_f1 = scores.overall["exact_match"], scores.overall["macro_f1"]
     if macro_f1.value == 1:  # every resample is perfect too, so the classes' exact intervals stand in
         lows = {name: [each[name].low or 0 for each in by_class.values()] for name in ("recall", "f1")}
         accuracy, macro_f1 = (Estimate(1.0, float(np.mean(lows[name])), 1.0) for name in ("recall", "f1"))
     return Scored(predicted, accuracy, macro_f1, by_class)
+
+
+def _as_notes(split: Split, targets: np.ndarray) -> list[GoldNote]:
+    return [
+        GoldNote(each.note_id, "", patient_id=each.patient, labels={_TASK: (split.classes[target],)}, has_spans=False)
+        for each, target in zip(split.test, targets, strict=True)
+    ]

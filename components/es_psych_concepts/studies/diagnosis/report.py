@@ -9,13 +9,14 @@ from sklearn.metrics import confusion_matrix
 from spacy.language import Language
 
 from es_psych_concepts.about import __version__
+from es_psych_concepts.evaluation.scoring import RESAMPLES
 from es_psych_concepts.io.pages import render
 from es_psych_concepts.io.writers import whole_file, write_table
 from es_psych_concepts.pipelines import vocabulary_of
 from es_psych_concepts.pipes.diagnosis.classifier.component import DiagnosisClassifier
 from es_psych_concepts.pipes.diagnosis.classifier.encoder import EncoderClassifier
 
-from .comparison import RESAMPLES, Comparison, Result, Scored
+from .comparison import Comparison, Result, Scored
 from .dataset import Dataset
 from .splits import FOLDS
 from .summary import MIN_TERM_PATIENTS, demographics, telling_terms
@@ -106,9 +107,8 @@ def _row(result: Result, is_winner: bool) -> dict[str, Any]:
 
 
 def _figures(scored: Scored, prefix: str = "") -> dict[str, float | None]:
-    names = ("accuracy", "macro_f1", "macro_f1_low", "macro_f1_high")
-    values = (scored.accuracy.value, *scored.macro_f1)
-    return {prefix + name: value and round(value, 4) for name, value in zip(names, values, strict=True)}
+    accuracy = scored.accuracy.value and round(scored.accuracy.value, 4)
+    return {f"{prefix}accuracy": accuracy} | scored.macro_f1.cells(f"{prefix}macro_f1", digits=4)
 
 
 def _write_predictions(comparison: Comparison, path: Path) -> None:

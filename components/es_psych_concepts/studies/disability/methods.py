@@ -1,18 +1,14 @@
-"""Classify notes for intellectual disability in each way that we have, and compare the ways."""
+"""Classify notes for intellectual disability in each way that we have."""
 
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
 
 from spacy.language import Language
 from tqdm import tqdm
 
 from es_psych_concepts.core.errors import UserError
-from es_psych_concepts.evaluation.estimates import Bootstrap
-from es_psych_concepts.evaluation.notes import score_task
-from es_psych_concepts.evaluation.scoring import RESAMPLES
 from es_psych_concepts.gold import GoldNote, prediction_of
 from es_psych_concepts.io.readers import Note, annotate
 from es_psych_concepts.pipelines import build, vocabulary_of
@@ -86,40 +82,3 @@ def reviewed(source: Method, decisions: list[GoldNote]) -> Method:
     decided = {note.id: CONCEPT in note.concepts(vocabulary, "affirmed") for note in decisions}
     verdicts = dict.fromkeys(source.verdicts.keys() - source.words_sent.keys(), False) | decided
     return Method("reviewed", verdicts, words_sent={note_id: source.words_sent[note_id] for note_id in decided})
-
-
-def phenotype_rows(notes: Sequence[Note], methods: list[Method], labels: dict[str, bool]) -> Iterator[dict[str, Any]]:
-    """A column for each way of classifying, for `genetics validate`."""
-    ways = ({"labels": labels} if labels else {}) | {method.name: method.verdicts for method in methods}
-    for note in notes:
-        yield {"note_id": note.id, "patient_id": note.patient_id} | {way: ways[way].get(note.id) for way in ways}
-
-
-def summary(method: Method, notes: Sequence[Note], labels: dict[str, bool]) -> dict[str, Any]:
-    """A row of the report. As in the study, a note without a verdict is scored as negative; the row counts them."""
-    row: dict[str, Any] = {
-        "method": method.name,
-        "notes": len(notes),
-        "positive": sum(method.verdicts.values()),
-        "no_verdict": len(notes) - len(method.verdicts),
-        "dropped_quotes": method.counts["dropped_quotes"],
-    }
-    if method.name in (RULES, "reviewed", *(f"extract_{prompt}" for prompt in PROMPTS)):
-        row["words_to_review"] = sum(method.words_sent.values())
-        row["words_in_notes"] = sum(len(note.text.split()) for note in notes)
-        if labels:
-            row["positives_not_sent"] = sum(labels.get(n.id, False) and n.id not in method.words_sent for n in notes)
-    if judged := [note for note in notes if note.id in labels]:
-        gold, found = (
-            [_as_gold(note, each.get(note.id, False)) for note in judged] for each in (labels, method.verdicts)
-        )
-        bootstrap = Bootstrap(gold, RESAMPLES, seed=0)
-        scores = score_task(bootstrap, found, load_vocabulary(PIPELINE), "affirmed").concepts[CONCEPT]
-        row |= scores.counts | {"precision": scores["precision"].value, "recall": scores["recall"].value}
-        row |= dict(zip(("f1", "f1_low", "f1_high"), scores["f1"], strict=True))
-    return row
-
-
-def _as_gold(note: Note, is_positive: bool) -> GoldNote:
-    labels: dict[str, tuple[str, ...]] = {"affirmed": (CONCEPT,) if is_positive else ()}
-    return GoldNote(note.id, "", patient_id=note.patient_id or None, labels=labels, has_spans=False)

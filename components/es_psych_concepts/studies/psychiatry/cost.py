@@ -1,29 +1,40 @@
-"""What a model and a task get right on gold notes, and what they take for it."""
+"""What a model and a task take to read gold notes: requests, tokens, time, energy and money."""
 
 import time
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, NamedTuple
 
 from spacy.language import Language
 from tqdm import tqdm
 
 from es_psych_concepts.core.extras import require
-from es_psych_concepts.evaluation.scoring import score
+from es_psych_concepts.evaluation.comparison_report import TABLE, StudyTable
+from es_psych_concepts.evaluation.scoring import Evaluation
 from es_psych_concepts.gold import GoldNote, prediction_of
-from es_psych_concepts.pipelines import vocabulary_of
 from es_psych_concepts.pipes.llm.requests import Request
 from es_psych_concepts.workflows.llm.settings import model_of
 
 _PER_100_NOTES = ("requests", "prompt_tokens", "completion_tokens", "seconds", "watt_hours")
 _TOTALS = ("retries", "repaired_answers", "dropped_quotes", "unknown_names")
+_SHOWN = (
+    *("model", "task", "failed_notes", "affirmed_f1", "mentioned_f1"),
+    *("requests_per_100", "seconds_per_100", "watt_hours_per_100", "hours_per_million", "cost_per_million"),
+)
+
+
+class Measured(NamedTuple):
+    model: str
+    task: str
+    predicted: list[GoldNote]
+    costs: dict[str, Any]
 
 
 def measure(
-    nlp: Language, gold: list[GoldNote], *, price_per_hour: float | None, energy: bool, failed_as_negative: bool
-) -> dict[str, Any]:
-    """The pipeline's cache must be off. Loading the model and the rules is not counted."""
+    nlp: Language, gold: list[GoldNote], price_per_hour: float | None, energy: bool
+) -> tuple[list[GoldNote], dict[str, Any]]:
+    """The predictions and their costs. The cache must be off. Loading the model and the rules is not counted."""
     model_of(nlp).ask([Request("Hello", max_tokens=1)])
     nlp(" ")
     spent: dict[str, float] = {}
@@ -35,23 +46,34 @@ def measure(
             reasons.update(doc._.failures)
             predicted.append(prediction_of(doc, note.id))
 
-    result = score(gold, predicted, vocabulary_of(nlp), failed_as_negative=failed_as_negative)
-    row: dict[str, Any] = {"notes": len(gold), "failed_notes": len(result.failed_ids)}
-    for task, scores in result.tasks.items():
-        row |= {f"{task}_{name}": scores.overall[name].value for name in ("precision", "recall", "macro_f1")}
-        names = (f"{task}_f1", f"{task}_f1_low", f"{task}_f1_high")
-        row |= dict(zip(names, scores.overall["micro_f1"], strict=True))
     # A server that reports no usage has no tokens to show, which is not zero.
     per_note = {name: amount / len(gold) for name, amount in ({"requests": 0} | +counts | spent).items()}
     if price_per_hour is not None:
         per_note["cost"] = per_note["seconds"] / 3600 * price_per_hour
-    row |= {f"{name}_per_100": _times(per_note.get(name), 100) for name in (*_PER_100_NOTES, "cost")}
+    row: dict[str, Any] = {f"{name}_per_100": _times(per_note.get(name), 100) for name in (*_PER_100_NOTES, "cost")}
     row["hours_per_million"] = per_note["seconds"] * 1e6 / 3600
     row["kwh_per_million"] = _times(per_note.get("watt_hours"), 1e6 / 1000)
     row["cost_per_million"] = _times(per_note.get("cost"), 1e6)
     row |= {name: counts[name] for name in _TOTALS}
     row["commonest_failure"] = reasons.most_common(1)[0][0] if reasons else None
-    return row
+    return predicted, row
+
+
+def cost_table(measured: Mapping[str, Measured], scored: Mapping[str, Evaluation]) -> StudyTable:
+    rows = []
+    for name, (model, task, predicted, costs) in measured.items():
+        run = scored[name]
+        row: dict[str, Any] = {
+            "model": model,
+            "task": task,
+            "notes": len(predicted),
+            "failed_notes": len(run.failed_ids),
+        }
+        for asked, scores in run.tasks.items():
+            row |= {f"{asked}_{name}": scores.overall[name].value for name in ("precision", "recall", "macro_f1")}
+            row |= scores.overall["micro_f1"].cells(f"{asked}_f1")
+        rows.append(row | costs | {"scored_notes": len(run.gold)})
+    return StudyTable(TABLE, "What each method takes", rows, _SHOWN)
 
 
 def _times(amount: float | None, factor: float) -> float | None:

@@ -24,8 +24,8 @@ from ..llm.settings import model_of
 from ..spec import PipelineSpec
 from .data import Data, digest
 from .encoder_training import EncoderSettings, train_encoder
+from .hybrid import Fit, HybridFitter
 from .provenance import FILE, Provenance, are_real, read_provenance, write_provenance
-from .routing import Fit, Router
 
 MERGE = "merge"
 MODELS = (SPANCAT, ENCODER)
@@ -99,7 +99,7 @@ class Training:
         if RULES not in nlp.pipe_names:
             raise UserError(f"A hybrid needs a pipeline with rules, and '{self.base.name}' has none.")
         gate: Any = nlp.get_pipe(TRAINED)
-        fits = Router(self.data.dev, list(docs_of(nlp, self.data.dev)), gate, false_cost).fits()
+        fits = HybridFitter(self.data.dev, list(docs_of(nlp, self.data.dev)), gate, false_cost).fits()
         best = fits[0]
         chosen = {name: models[name] for name in best.models}
         return self._with_models(chosen, routes=best.routes, **best.thresholds._asdict()), fits

@@ -8,7 +8,7 @@ from es_psych_concepts.pipes.trained.gate import Gate, Thresholds
 from es_psych_concepts.pipes.trained.guesses import write_scored
 from es_psych_concepts.vocabulary import load_vocabulary
 from es_psych_concepts.workflows.training.data import load_data
-from es_psych_concepts.workflows.training.routing import Router
+from es_psych_concepts.workflows.training.hybrid import HybridFitter
 
 VOCABULARY = str(Path(__file__).parent / "vocabulary")
 PROSE = " según cuenta la hermana que lo acompaña hoy"
@@ -26,7 +26,7 @@ def fit():
         for doc, (_, label, *scores) in zip(docs, cases, strict=True):
             for model, score in zip(models, scores, strict=True):
                 write_scored(doc, model, [(doc.char_span(0, len(doc[0]), label), score)] if score else [])
-        return Router(gold, docs, Gate("gate", VOCABULARY, models, Thresholds(0, 0, {})), false_cost).fits()[0]
+        return HybridFitter(gold, docs, Gate("gate", VOCABULARY, models, Thresholds(0, 0, {})), false_cost).fits()[0]
 
     return best
 
