@@ -26,6 +26,22 @@ _CODE = re.compile(
 
 
 class CodeMatcher(VocabularyPipe):
+    """`psych_codes`: finds CIE-10 codes, and labels each with its group of diagnoses.
+
+    Extensions:
+        doc.spans["sc"]: Gets a span for each code that has a group. Its `span.id_` is "cie10".
+
+    Parameters:
+        vocabulary: A vocabulary's name or folder. Its codes.txt gives the codes of each group.
+
+    Example:
+        >>> import es_psych_concepts
+        >>> nlp = es_psych_concepts.build("diagnosis", disable=["llm", "diagnosis"])
+        >>> doc = nlp("IDx: F41.1")
+        >>> [(span.text, span.label_) for span in doc.spans["sc"]]
+        [('F41.1', 'anxiety')]
+    """
+
     @cached_property
     def _entries(self) -> list[tuple[str, str]]:
         """Each entry of codes.txt with its group, longest first."""

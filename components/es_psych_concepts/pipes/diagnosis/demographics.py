@@ -25,7 +25,22 @@ Doc.set_extension("sex", default=None, force=True)
 
 
 class Demographics(VocabularyPipe):
-    """Sets `doc._.age`, in whole years, and `doc._.sex`. Each is None if the note does not show it."""
+    """`psych_demographics`: reads the patient's age and sex, and passes over those of other people.
+
+    Extensions:
+        doc._.age: In whole years, or None if the note does not show it.
+        doc._.sex: "female", "male" or None.
+
+    Parameters:
+        vocabulary: A vocabulary's name or folder, which holds the clues to age, sex and who is meant.
+
+    Example:
+        >>> import es_psych_concepts
+        >>> nlp = es_psych_concepts.build("diagnosis")
+        >>> doc = nlp("Mujer de 34 años. Acude con su padre de 70 años.")
+        >>> doc._.age, doc._.sex
+        (34, 'female')
+    """
 
     note_columns = {"age": int, "sex": str}
 

@@ -19,10 +19,25 @@ Doc.set_extension("diagnosis", default=None, force=True)
 
 
 class StatedDiagnosis(VocabularyPipe):
-    """Narrows `doc.spans["sc"]` to the main diagnosis, and sets `doc._.diagnosis` to its group.
+    """`psych_diagnosis`: chooses a note's main diagnosis among those in `doc.spans["sc"]`.
 
-    `doc.spans["diagnoses"]` keeps every diagnosis that the note names, with its status. If a language model was
-    asked, the main diagnosis is the one that it quoted, and the vocabulary only gives it its group.
+    If a language model was asked, the main diagnosis is the one that it quoted, and the vocabulary only gives it its
+    group.
+
+    Extensions:
+        doc._.diagnosis: The group of the main diagnosis, or None.
+        doc.spans["sc"], doc.ents: Narrowed to the main diagnosis.
+        doc.spans["diagnoses"]: Every diagnosis that the note names, with its status.
+
+    Parameters:
+        vocabulary: A vocabulary's name or folder, which holds the words that introduce a diagnosis.
+
+    Example:
+        >>> import es_psych_concepts
+        >>> nlp = es_psych_concepts.build("diagnosis")
+        >>> doc = nlp("Madre con esquizofrenia. Diagnóstico: trastorno de pánico.")
+        >>> doc._.diagnosis, [span.text for span in doc.spans["diagnoses"]]
+        ('anxiety', ['esquizofrenia', 'trastorno de pánico'])
     """
 
     note_columns = {"diagnosis": str}

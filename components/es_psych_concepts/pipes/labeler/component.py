@@ -33,7 +33,24 @@ class _Found(NamedTuple):
 
 
 class Labeler(VocabularyPipe):
-    """Regular expressions first; then TF-IDF in one of its forms, on the words that they left."""
+    """`psych_labeler`: regular expressions first; then TF-IDF in one of its forms, on the words that they left.
+
+    Extensions:
+        doc.spans["labeler"]: The mentions. `span.id_` is the expression's id, or "tfidf".
+        doc.spans["labeler_sections"], doc._.note_labels: With `tfidf="section"`, the sections found and their labels.
+
+    Parameters:
+        vocabulary: A vocabulary's name or folder, which holds the expressions and the thresholds.
+        spans_key: The span group to write.
+        regex: Whether the regular expressions run.
+        tfidf: "section", "window", "fallback" (windows, with thresholds chosen to add to the expressions) or "off".
+
+    Example:
+        >>> import es_psych_concepts
+        >>> doc = es_psych_concepts.build("als")("She uses a power chair.")
+        >>> [(span.text, span.label_) for span in doc.spans["labeler"]]
+        [('power chair', 'wheelchair')]
+    """
 
     def __init__(self, name: str, vocabulary: str, spans_key: str, regex: bool, tfidf: str) -> None:
         if tfidf not in (*FORMS, "off"):

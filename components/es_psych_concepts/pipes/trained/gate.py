@@ -44,7 +44,28 @@ class Thresholds(NamedTuple):
 
 
 class Gate(VocabularyPipe):
-    """`models` are span groups of guesses. A guess gets the mean of their scores."""
+    """`psych_trained`: turns the models' guesses into mentions. A guess gets the mean of the models' scores.
+
+    `psych-concepts train hybrid` chooses the parameters on labelled notes.
+
+    Extensions:
+        doc.spans["trained"]: The guesses that pass, for the merge. Their scores are in its `attrs["scores"]`.
+
+    Parameters:
+        vocabulary: A vocabulary's name or folder. No guess passes on one of its exclusions.
+        models: The span groups that hold the guesses.
+        in_fields, in_prose: The score that a guess needs in a note of a few words, and in any other.
+        raised: A higher score for single concepts.
+
+    Example:
+        >>> import es_psych_concepts
+        >>> nlp = es_psych_concepts.load()
+        >>> gate = nlp.add_pipe("psych_trained", "trained", before="merge", config={"models": ["spancat"]})
+        >>> doc = nlp.make_doc("Cuenta ovejas")
+        >>> write_scored(doc, "spancat", [(Span(doc, 0, 2, "insomnia"), 0.9)])  # as a model would
+        >>> [(span.text, span.label_) for span in nlp(doc).spans["sc"]]
+        [('Cuenta ovejas', 'insomnia')]
+    """
 
     def __init__(self, name: str, vocabulary: str, models: list[str], thresholds: Thresholds) -> None:
         super().__init__(name, vocabulary)

@@ -27,6 +27,26 @@ _LIST_MARK = re.compile(r"(?<!\S)(\d\d?)[.)]\s(?=[^\W\d])")
 
 
 class Values(VocabularyPipe):
+    """`psych_values`: reads the value of each mention in `doc.spans["sc"]` whose concept has a row in values.tsv.
+
+    Extensions:
+        span._.value, span._.unit: The number, in the concept's own unit.
+        span._.value_date: The date that the note gives with it, or the value of a concept that is a date.
+        span._.value_text: The words that the value was read from.
+        span._.value_flag: Why those words gave no value, such as "inexact" or "out_of_range".
+
+    Parameters:
+        vocabulary: A vocabulary's name or folder.
+        day_first: How to read 03/04/2021 where no other date of the note shows it. None follows the language.
+
+    Example:
+        >>> import es_psych_concepts
+        >>> doc = es_psych_concepts.build("als")("FVC 72% on 3/14/2021.")
+        >>> [span] = doc.spans["sc"]
+        >>> span.label_, span._.value, span._.unit, span._.value_date
+        ('fvc_percent', 72.0, '%', '2021-03-14')
+    """
+
     mention_columns = {"value": float, "unit": str, "value_date": str, "value_text": str, "value_flag": str}
 
     def __init__(self, name: str, vocabulary: str, day_first: bool | None) -> None:

@@ -27,9 +27,24 @@ Doc.set_extension("predicted_score", default=None, force=True)
 
 
 class DiagnosisClassifier(VocabularyPipe):
-    """Sets `doc.cats` to a score for each class, from the note with its diagnoses masked, as in training.
+    """`psych_diagnosis_classifier`: predicts a class from the note with its diagnoses masked, as in training.
 
-    `doc._.predicted_diagnosis` is the best class, or None for a note shorter than those that were trained on.
+    `psych-concepts classify train` trains it, and saves a pipeline that `spacy.load` opens.
+
+    Extensions:
+        doc.cats: A score for each class.
+        doc._.predicted_diagnosis: The best class, or None for a note shorter than those that were trained on.
+        doc._.predicted_score: The score of that class.
+
+    Parameters:
+        vocabulary: A vocabulary's name or folder, which holds the words that are left out.
+
+    Example:
+        >>> import es_psych_concepts
+        >>> nlp = es_psych_concepts.build("diagnosis")
+        >>> classifier = nlp.add_pipe("psych_diagnosis_classifier", "classifier")
+        >>> classifier.labels  # none until it is trained
+        ()
     """
 
     note_columns = {"predicted_diagnosis": str, "predicted_score": float}

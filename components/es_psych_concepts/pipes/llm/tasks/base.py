@@ -21,9 +21,31 @@ _MAX_TOKENS_ASIDE = 60
 
 
 class Task(VocabularyPipe, ABC):
-    """A subclass says what to ask about a Doc, and writes the replies to it. The model splits what is too long.
+    """The task of spacy-llm's component `llm`: what to ask a language model about a note.
 
-    `prompt` is a name or a file. `max_tokens` bounds an answer; None leaves that to the task.
+    A subclass makes the questions, and writes the replies to the Doc. The model splits what is too long.
+
+    Extensions:
+        doc.spans["llm"]: The mentions, from a task that quotes the note.
+        doc._.note_labels: The concepts of the whole note, from a task that does not.
+        doc._.failures: Why an answer could not be had or read. Such a note has failed, and is not negative.
+        doc._.counts: Requests, tokens, retries and what was dropped from the answers.
+
+    Parameters:
+        vocabulary: A vocabulary's name or folder.
+        prompt: A prompt's name, or a file.
+        max_tokens: The longest answer. None leaves that to the task.
+        asks: For a task that does not quote, whether it lists the "affirmed" concepts or all that are "mentioned".
+
+    Example:
+        >>> import es_psych_concepts
+        >>> nlp = es_psych_concepts.load(exclude=["llm"])
+        >>> config = {
+        ...     "task": {"@llm_tasks": "es_psych_concepts.Presence.v1", "asks": "mentioned"},
+        ...     "model": {"@llm_models": "es_psych_concepts.Server.v1", "name": "qwen2.5:14b"},
+        ... }
+        >>> nlp.add_pipe("llm", before="merge", config=config).task.kind  # nothing is sent until a note is read
+        'presence'
     """
 
     # The task's prompts are the files prompts/KIND.NAME.jinja.

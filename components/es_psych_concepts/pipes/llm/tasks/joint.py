@@ -24,6 +24,8 @@ _Answered = tuple[int, int, str, list[str] | None]
 
 
 class JointTask(Task):
+    """Writes the quoted mentions to `doc.spans["llm"]`, with the status that the model gives them."""
+
     kind = "joint"
     default_max_tokens = 1024
 

@@ -10,6 +10,8 @@ from .base import LabellingTask
 
 
 class PresenceTask(LabellingTask):
+    """Writes the concepts that the model lists to `doc._.note_labels`."""
+
     kind = "presence"
     default_max_tokens = 512
 

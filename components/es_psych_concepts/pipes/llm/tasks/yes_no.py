@@ -12,6 +12,8 @@ from .base import LabellingTask
 
 
 class ZeroShotTask(LabellingTask):
+    """Writes the concepts that the model says yes to, to `doc._.note_labels`."""
+
     kind = "zero-shot"
     default_max_tokens = 16
 
