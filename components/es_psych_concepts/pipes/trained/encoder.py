@@ -8,14 +8,12 @@ from typing import Any, Self
 
 import numpy
 import srsly
-from spacy.tokens import Doc
-from spacy.util import minibatch
 
 from es_psych_concepts.core.errors import UserError
 from es_psych_concepts.core.extras import require
 from es_psych_concepts.core.pretrained import EXTRA, pretrained
 
-from .guesses import FLOOR, Guess, Passage, annotate, is_word
+from .guesses import FLOOR, Guess, GuessingPipe, Passage, is_word
 
 FORMAT_VERSION = 1
 ENCODER = "encoder"
@@ -25,8 +23,25 @@ _MAX_LETTERS = 30
 _MAX_PIECES = 512
 
 
-class Encoder:
-    """`head` has a row for each label, and a last one for no concept."""
+class Encoder(GuessingPipe):
+    """`psych_encoder`: guesses mentions with a fine-tuned encoder. It needs the hf extra.
+
+    `psych-concepts train encoder` trains it. `head` has a row for each label, and a last one for no concept.
+
+    Extensions:
+        doc.spans["encoder"]: The guesses, for `psych_trained`. Their scores are in its `attrs["scores"]`.
+
+    Parameters:
+        None. The weights and labels are saved with the pipeline.
+
+    Example:
+        >>> import spacy
+        >>> encoder = spacy.blank("es").add_pipe("psych_encoder", "encoder")
+        >>> encoder.labels  # none until it is trained
+        ()
+    """
+
+    key = ENCODER
 
     def __init__(self) -> None:
         self.labels: tuple[str, ...] = ()
@@ -79,15 +94,6 @@ class Encoder:
                     # The weak edges of a run are mostly cues, which must stay outside for status to see them.
                     core = [place for place in places if line[place] >= line[places].max() / 2]
                     yield Guess(core[0], core[-1] + 1, self.labels[column], float(line[core].mean()))
-
-    def __call__(self, doc: Doc) -> Doc:
-        annotate([doc], self.guess, ENCODER)
-        return doc
-
-    def pipe(self, stream: Iterable[Doc], *, batch_size: int = 64) -> Iterator[Doc]:
-        for docs in minibatch(stream, batch_size):
-            annotate(docs, self.guess, ENCODER)
-            yield from docs
 
     def to_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> None:
         self.network.save_pretrained(path)

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from spacy.tokens import Doc, Span, SpanGroup
+from spacy.util import minibatch
 
 from es_psych_concepts.matching.words import words_of
 
@@ -65,17 +66,30 @@ def guess_all(guesser: Guesser, texts: Iterable[Passage]) -> dict[Passage, list[
     return found
 
 
-def annotate(docs: Sequence[Doc], guesser: Guesser, key: str) -> None:
-    by_doc = [list(passages(doc)) for doc in docs]
-    found = guess_all(guesser, (text for each in by_doc for _, text in each))
-    for doc, each in zip(docs, by_doc, strict=True):
-        words = words_of(doc)
-        scored = [
-            (words.span(doc, first + guess.start, first + guess.end, guess.label), guess.score)
-            for first, text in each
-            for guess in sorted(found[text])
-        ]
-        write_scored(doc, key, scored)
+class GuessingPipe:
+    """Makes a spaCy component of a model that guesses in passages. Its guesses go to the span group `key`."""
+
+    key: str
+
+    def guess(self, passages: Sequence[Passage]) -> list[list[Guess]]:
+        raise NotImplementedError
+
+    def __call__(self, doc: Doc) -> Doc:
+        return next(self.pipe([doc]))
+
+    def pipe(self, stream: Iterable[Doc], *, batch_size: int = 64) -> Iterator[Doc]:
+        for docs in minibatch(stream, batch_size):
+            by_doc = [list(passages(doc)) for doc in docs]
+            found = guess_all(self.guess, (text for each in by_doc for _, text in each))
+            for doc, each in zip(docs, by_doc, strict=True):
+                words = words_of(doc)
+                scored = [
+                    (words.span(doc, first + guess.start, first + guess.end, guess.label), guess.score)
+                    for first, text in each
+                    for guess in sorted(found[text])
+                ]
+                write_scored(doc, self.key, scored)
+                yield doc
 
 
 def write_scored(doc: Doc, key: str, scored: Sequence[tuple[Span, float]]) -> None:

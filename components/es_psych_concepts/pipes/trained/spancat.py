@@ -1,17 +1,16 @@
 """spaCy's span categorizer, reading sentence by sentence."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy
 from spacy.pipeline import SpanCategorizer
 from spacy.tokens import Doc
 from spacy.training import Example
-from spacy.util import minibatch
 from thinc.api import Model, Ops, concatenate, get_current_ops, reduce_first, reduce_last, reduce_max, reduce_mean
 from thinc.types import Ragged
 
-from .guesses import FLOOR, Guess, Passage, annotate, is_word, overlap_f1, read_scored
+from .guesses import FLOOR, Guess, GuessingPipe, Passage, is_word, overlap_f1, read_scored
 
 SPANCAT = "spancat"
 
@@ -41,17 +40,26 @@ def plain_reducer() -> Model:
     return concatenate(reduce_first(), reduce_last(), reduce_mean(), reduce_max())
 
 
-class SentenceSpanCategorizer(SpanCategorizer):
-    """It is trained on Docs that are one passage each, and cuts a note into such Docs to read it."""
+class SentenceSpanCategorizer(GuessingPipe, SpanCategorizer):
+    """`psych_spancat`: guesses mentions with a small network. `psych-concepts train spancat` trains it.
 
-    def __call__(self, doc: Doc) -> Doc:
-        annotate([doc], self.guess, self.key)
-        return doc
+    It is trained on Docs that are one passage each, and cuts a note into such Docs to read it.
 
-    def pipe(self, stream: Iterable[Doc], *, batch_size: int = 64) -> Iterator[Doc]:
-        for docs in minibatch(stream, batch_size):
-            annotate(docs, self.guess, self.key)
-            yield from docs
+    Extensions:
+        doc.spans["spancat"]: The guesses, for `psych_trained`. Their scores are in its `attrs["scores"]`.
+
+    Parameters:
+        model: The network, as for spaCy's span categorizer.
+        suggester: The function that lists the runs of words to be judged.
+
+    Example:
+        >>> import spacy
+        >>> from es_psych_concepts.core.paths import CONFIGS
+        >>> config = spacy.util.load_config(CONFIGS / "training" / "spancat.cfg", interpolate=True)
+        >>> settings = {name: config["components"]["spancat"][name] for name in ("model", "suggester")}
+        >>> spacy.blank("es").add_pipe("psych_spancat", "spancat", config=settings).key
+        'spancat'
+    """
 
     def guess(self, passages: Sequence[Passage]) -> list[list[Guess]]:
         candidates, scores = self.predict([Doc(self.vocab, words=list(words)) for words in passages])

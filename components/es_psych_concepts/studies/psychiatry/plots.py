@@ -7,11 +7,10 @@ from typing import Any
 
 from matplotlib.figure import Figure
 
+from es_psych_concepts.evaluation.reports import METRICS
+
 _TITLES = {
-    "precision": "Precision",
-    "recall": "Recall",
-    "micro_f1": "Micro F1",
-    "macro_f1": "Macro F1",
+    **METRICS,
     "spearman": "Prevalence: Spearman's ρ",
     "jensen_shannon": "Prevalence: Jensen-Shannon",
     "hellinger": "Prevalence: Hellinger",
