@@ -88,3 +88,5 @@ Doc.set_extension("failures", default=(), force=True)
 Doc.set_extension("note_labels", default=(), force=True)
 # What the engines counted while they worked, such as requests and repaired answers.
 Doc.set_extension("counts", default={}, force=True)
+# The day on which the note was written, which the caller may give.
+Doc.set_extension("note_date", default=None, force=True)
