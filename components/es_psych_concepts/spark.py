@@ -15,18 +15,16 @@ from .io.readers.columns import Columns, find_columns
 from .io.readers.dates import ORDERS, settle_order
 from .io.readers.grid import Row, as_text
 from .io.readers.rows import RowReader
-from .io.writers import Schema, arrow_batches
+from .io.writers import Schema, arrow_batches, arrow_schema
 from .pipelines import DEFAULT_PIPELINE
-from .vocabulary import Vocabulary
 from .workflows.extract.extractor import Extractor
-from .workflows.extract.layout import PROBLEM, mention_rows, problem_rows
-from .workflows.extract.patients import PATIENT, Criteria, Patient, mark_copies, wide_row
+from .workflows.extract.layout import PROBLEM, Layout, mention_rows, problem_rows
+from .workflows.extract.patients import PATIENT, Criteria, Patient, Summary, mark_copies
 from .workflows.extract.results import Result
 from .workflows.spec import PipelineSpec
 
 _SAMPLE_ROWS = 200
 _BATCH = 64
-_RESULT: Schema = {"patient_id": str, "date": str, "number": int, "json": str, "mentions": str}
 _SQL_TYPES = {int: "bigint", float: "double", bool: "tinyint", date: "date"}
 # Spark reuses its Python workers, so each loads the pipeline once.
 _loaded: dict[tuple[str, str], Extractor] = {}
@@ -71,22 +69,36 @@ def extract(
     layout = local.layout
 
     def table(frame: Any, schema: Schema, rows: Any) -> Any:
-        types = ", ".join(f"`{name}` {_SQL_TYPES.get(kind, 'string')}" for name, kind in schema.items())
-        return frame.mapInArrow(lambda batches: arrow_batches(schema, rows(_rows(batches))), types)
+        return frame.mapInArrow(
+            lambda batches: arrow_batches(schema, rows(_results(layout, batches))), _sql_columns(schema)
+        )
 
     numbered = cells.withColumn("number", sql.monotonically_increasing_id())
-    results = table(numbered, _RESULT, partial(_process, worker, reader)).persist()
+    # A row for each note, with its rows of each of the store's tables as a list.
+    stored = {name: _sql_columns(columns) for name, columns in _stored_columns(layout).items()}
+    types = ", ".join(f"{name}: array<struct<{columns}>>" for name, columns in stored.items())
+    results = numbered.mapInArrow(partial(_process, worker, reader), types).persist()
+    patient, day, number = (sql.col("notes")[0][name] for name in ("patient_id", "date", "note"))
     # Notes without a patient are spread by their number, or they would all land on one worker.
-    owner = sql.coalesce("patient_id", sql.col("number").cast("string"))
-    by_patient = results.repartition(owner).sortWithinPartitions("patient_id", "date", "number")
-    summaries = partial(_summaries, layout.vocabulary, criteria)
-    words = layout.vocabulary
+    owner = sql.coalesce(patient, number.cast("string"))
+    by_patient = results.repartition(owner).sortWithinPartitions(patient, day, number)
+    summaries, words = partial(_summaries, layout, criteria), layout.vocabulary
     return Tables(
         table(by_patient, layout.mentions, _mentions),
-        table(by_patient, PATIENT, lambda rows: (row for each in summaries(rows) for row in each["rows"])),
-        table(by_patient, layout.patients_wide, lambda rows: (wide_row(each, words) for each in summaries(rows))),
+        table(by_patient, PATIENT, lambda results: (row for each in summaries(results) for row in each.rows)),
+        table(by_patient, layout.patients_wide, lambda results: (each.wide_row(words) for each in summaries(results))),
         table(results, {name: kind for name, kind in PROBLEM.items() if name != "place"}, _problems),
     )
+
+
+def _sql_columns(schema: Schema) -> str:
+    return ", ".join(f"`{name}`: {_SQL_TYPES.get(kind, 'string')}" for name, kind in schema.items())
+
+
+def _stored_columns(layout: Layout) -> dict[str, Schema]:
+    """Dates are stored as text."""
+    tables = layout.tables.columns.items()
+    return {table: {name: str if kind is date else kind for name, kind in columns.items()} for table, columns in tables}
 
 
 def _prepare(notes: Any, source: Source, date_order: str | None, sql: Any) -> tuple[Any, RowReader]:
@@ -124,39 +136,50 @@ def _extractor(spec: PipelineSpec, fingerprint: str) -> Extractor:
     return _loaded[key]
 
 
-def _rows(batches: Iterable[Any]) -> Iterator[tuple[Any, ...]]:
-    for batch in batches:
-        yield from zip(*(column.to_pylist() for column in batch.columns), strict=True)
+def _zipped(columns: Iterable[Any]) -> Iterator[tuple[Any, ...]]:
+    return zip(*(column.to_pylist() for column in columns), strict=True)
 
 
-def _process(
-    worker: Callable[[], Extractor], reader: RowReader, rows: Iterator[tuple[Any, ...]]
-) -> Iterator[list[Any]]:
+def _process(worker: Callable[[], Extractor], reader: RowReader, batches: Iterable[Any]) -> Iterator[Any]:
+    import pyarrow
+
+    rows, extractor = (row for batch in batches for row in _zipped(batch.columns)), worker()
+    stored = _stored_columns(extractor.layout)
+    types = {table: pyarrow.list_(pyarrow.struct(list(arrow_schema(columns)))) for table, columns in stored.items()}
     while batch := list(islice(rows, _BATCH)):
         notes = [reader.note(Row("", list(map(as_text, cells))), number + 1) for *cells, number in batch]
-        for row, result in zip(batch, worker().results(notes), strict=True):
-            yield [result.patient_id or None, result.date, row[-1], *result.to_json()]
+        results = zip((row[-1] for row in batch), extractor.results(notes), strict=True)
+        by_note = [extractor.layout.tables.rows([result]) for result in results]
+        columns = [pyarrow.array([note[table] for note in by_note], kind) for table, kind in types.items()]
+        yield pyarrow.record_batch(columns, names=list(types))
 
 
-def _patients(rows: Iterable[tuple[Any, ...]]) -> Iterator[tuple[str | None, Iterator[Result]]]:
-    for patient_id, group in groupby(rows, key=lambda row: row[0]):
-        results = (Result.from_json(*row[-2:]) for row in group)
-        yield patient_id, mark_copies(results) if patient_id else results
+def _results(layout: Layout, batches: Iterable[Any]) -> Iterator[Result]:
+    for batch in batches:
+        for start in range(0, len(batch), _BATCH):
+            part = batch.slice(start, _BATCH)
+            rows = {table: list(_zipped(part[table].flatten().flatten())) for table in part.schema.names}
+            yield from layout.tables.results(rows).values()
 
 
-def _mentions(rows: Iterable[tuple[Any, ...]]) -> Iterator[list[Any]]:
-    return (row for _, results in _patients(rows) for result in results for row in mention_rows(result))
+def _patients(results: Iterable[Result]) -> Iterator[tuple[str, Iterator[Result]]]:
+    for patient_id, group in groupby(results, key=lambda result: result.patient_id):
+        yield patient_id, mark_copies(group) if patient_id else group
 
 
-def _problems(rows: Iterable[tuple[Any, ...]]) -> Iterator[list[Any]]:
+def _mentions(results: Iterable[Result]) -> Iterator[list[Any]]:
+    return (row for _, group in _patients(results) for result in group for row in mention_rows(result))
+
+
+def _problems(results: Iterable[Result]) -> Iterator[list[Any]]:
     """Without their place, since a DataFrame's rows have none."""
-    return (problem[1:] for row in rows for problem in problem_rows(Result.from_json(row[-2])))
+    return (problem[1:] for result in results for problem in problem_rows(result))
 
 
-def _summaries(vocabulary: Vocabulary, criteria: Criteria, rows: Iterable[tuple[Any, ...]]) -> Iterator[dict[str, Any]]:
-    for patient_id, results in _patients(rows):
+def _summaries(layout: Layout, criteria: Criteria, results: Iterable[Result]) -> Iterator[Summary]:
+    for patient_id, group in _patients(results):
         if patient_id:
-            patient = Patient(patient_id, vocabulary, criteria)
-            for result in results:
+            patient = Patient(patient_id, layout.vocabulary, criteria)
+            for result in group:
                 patient.add(result)
             yield patient.summary()

@@ -8,9 +8,10 @@ import time
 import psutil
 import pytest
 
-from es_psych_concepts.workflows.extract import extractor, writing
-from es_psych_concepts.workflows.extract.checkpoint import Checkpoint
+from es_psych_concepts.workflows.extract import extractor, store, writing
 from es_psych_concepts.workflows.extract.folder import UNFINISHED, ResultsFolder
+from es_psych_concepts.workflows.extract.store import Store
+from es_psych_concepts.workflows.extract.tables import Tables
 
 TEXTS = ["Tiene insomnio.", "Niega ansiedad.", "Madre con insomnio. Ansiedad.", "Sin novedad.", ""]
 
@@ -30,14 +31,14 @@ def unbroken_hashes(project):
 def stopped(project, monkeypatch):
     """A run that Ctrl-C stopped after its first batch."""
     fill(project, 50)
-    add = Checkpoint.add
+    add = Store.add
 
-    def add_and_stop(self, records):
-        add(self, records)
+    def add_and_stop(self, rows):
+        add(self, rows)
         raise KeyboardInterrupt
 
     with monkeypatch.context() as patch:
-        patch.setattr(Checkpoint, "add", add_and_stop)
+        patch.setattr(Store, "add", add_and_stop)
         assert "same command" in project.extract(status=130)
     assert project.files == [UNFINISHED]
     return project
@@ -50,7 +51,7 @@ def start(project, *options, **settings):
 
 def wait_for_saved_work(project, process):
     saved = project.out / UNFINISHED / "checkpoint.sqlite"
-    while not (saved.exists() and saved.stat().st_size > 40_000):
+    while not (saved.exists() and saved.stat().st_size > 80_000):
         assert process.poll() is None, process.stderr.read()
         time.sleep(0.01)
 
@@ -119,7 +120,7 @@ def test_a_change_is_noticed(stopped, changed):
 
 
 def test_two_runs_cannot_share_a_folder(stopped):
-    with ResultsFolder(stopped.out).checkpoint():
+    with ResultsFolder(stopped.out).checkpoint(Tables({}, {})):
         assert "Another run" in stopped.extract(status=1)
     stopped.extract()
     assert stopped.run["resumed_rows"] == 8
@@ -149,7 +150,7 @@ def test_a_file_of_the_users_is_never_overwritten(project, name):
 def test_workers_that_share_the_writing_give_the_same_tables(project, monkeypatch):
     fill(project, 300)
     expected = unbroken_hashes(project)
-    monkeypatch.setattr(writing, "_PIECE_NOTES", 7)
+    monkeypatch.setattr(store, "_PIECE_NOTES", 7)
     project.extract("--workers", "2")
     assert project.run["files"] == expected
 

@@ -41,7 +41,12 @@ def _day(ctx: click.Context, param: click.Parameter, text: str | None) -> date |
     default=FORMATS[:1],
     help="Repeat it for several.",
 )
-@click.option("--workers", type=click.IntRange(1, MAX_WORKERS), default=1, metavar="N", help="Processes to use.")
+@click.option(
+    "--workers",
+    type=click.IntRange(1, MAX_WORKERS),
+    metavar="N",
+    help="Processes to use. Without it, a long run uses the machine's cores.",
+)
 @click.option("--min-dates", type=click.IntRange(1), default=1, metavar="N", help="Dates needed to affirm a concept.")
 @click.option("--exclude-historical", is_flag=True, help="A patient's status ignores past history.")
 @click.option("--exclude-copied", is_flag=True, help="A patient's status ignores sentences copied forward.")
@@ -54,7 +59,7 @@ def command(
     pipeline: PipelineSpec,
     task: str,
     formats: tuple[str, ...],
-    workers: int,
+    workers: int | None,
     overwrite: bool,
     **criteria: Any,
 ) -> None:

@@ -1,8 +1,8 @@
 """The record of a mention, which the components, the tables, gold files and evaluation share."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 FLAGS = ("negated", "uncertain", "historical", "hypothetical", "family")
 NOT_AFFIRMED = frozenset(FLAGS) - {"historical"}
@@ -17,6 +17,8 @@ class Evidence(NamedTuple):
     rule: str
     start: int | None = None
     end: int | None = None
+    # Its words, for where the note is not at hand.
+    text: str = ""
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,9 +33,19 @@ class Mention:
     # How it was found. Two mentions that differ only in this are the same finding.
     rule: str = field(default="", compare=False)
     cues: tuple[Evidence, ...] = field(default=(), compare=False)
+    # Its words and surroundings, for where the note is not at hand, as in the tables.
+    text: str = field(default="", compare=False)
+    sentence: str = field(default="", compare=False)
+    section: str = field(default="", compare=False)
+    # The values of the pipeline's further mention columns.
+    extra: Mapping[str, Any] = field(default_factory=dict, compare=False)
 
     def overlaps(self, other: "Mention") -> bool:
         return self.start < other.end and other.start < self.end
+
+
+def flags_in(cues: Sequence[Evidence]) -> tuple[str, ...]:
+    return tuple(filter({cue.flag for cue in cues}.__contains__, FLAGS)) if cues else ()
 
 
 def is_affirmed(flags: Iterable[str]) -> bool:

@@ -11,7 +11,7 @@ from typing import Any
 from spacy.tokens import Doc, Span
 
 from .keys import MENTIONS_KEY
-from .mention import FLAGS, Evidence, Mention
+from .mention import FLAGS, Evidence, Mention, flags_in
 
 
 def _key(span: Span) -> Any:
@@ -22,7 +22,7 @@ def _key(span: Span) -> Any:
 def _shifted(evidence: Iterable[Any], by: int) -> list[Any]:
     return [
         (flag, rule, None, None) if start is None else (flag, rule, start + by, end + by)
-        for flag, rule, start, end in evidence
+        for flag, rule, start, end, *_ in evidence
     ]
 
 
@@ -36,7 +36,8 @@ def has_status(span: Span) -> bool:
 
 
 def evidence_of(span: Span) -> list[Evidence]:
-    return [Evidence(*each) for each in _shifted(span.doc.user_data.get(_key(span), ()), span.start_char)]
+    stored = span.doc.user_data.get(_key(span))
+    return [Evidence(*each) for each in _shifted(stored, span.start_char)] if stored else []
 
 
 def flags_of(span: Span) -> list[str]:
@@ -45,8 +46,8 @@ def flags_of(span: Span) -> list[str]:
 
 
 def mention_of(span: Span) -> Mention:
-    flags, cues = tuple(flags_of(span)), tuple(evidence_of(span))
-    return Mention(span.start_char, span.end_char, span.label_, flags, rule=span.id_, cues=cues)
+    cues = tuple(evidence_of(span))
+    return Mention(span.start_char, span.end_char, span.label_, flags_in(cues), rule=span.id_, cues=cues)
 
 
 def mentions_of(doc: Doc) -> tuple[Mention, ...]:
@@ -71,7 +72,7 @@ def _set_flag(flag: str, span: Span, value: bool) -> None:
 
 
 def _cues(span: Span) -> list[dict[str, Any]]:
-    return [each._asdict() for each in evidence_of(span)]
+    return [{"flag": cue.flag, "rule": cue.rule, "start": cue.start, "end": cue.end} for cue in evidence_of(span)]
 
 
 def register_extensions() -> None:

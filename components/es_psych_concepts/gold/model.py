@@ -1,6 +1,6 @@
 from dataclasses import dataclass, field
 
-from es_psych_concepts.core.mention import Mention, is_affirmed
+from es_psych_concepts.core.mention import Mention
 from es_psych_concepts.vocabulary import Vocabulary
 
 
@@ -32,7 +32,4 @@ class GoldNote:
         return any(0 < i < len(self.text) and self.text[i - 1 : i + 1].isalpha() for i in (span.start, span.end))
 
     def concepts(self, vocabulary: Vocabulary, task: str) -> set[str]:
-        """The concepts that the note mentions, or affirms, with their ancestors."""
-        labels = {span.label for span in self.spans if task == "mentioned" or is_affirmed(span.flags)}
-        labels.update(self.labels.get("affirmed", ()), self.labels.get(task, ()))
-        return {concept for label in labels for concept in vocabulary.lineage(label)}
+        return vocabulary.concepts_in(self.spans, [*self.labels.get("affirmed", ()), *self.labels.get(task, ())], task)

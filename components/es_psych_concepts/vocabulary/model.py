@@ -2,12 +2,13 @@
 
 import hashlib
 import json
+from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from typing import Any
 
 from es_psych_concepts.core.errors import UserError
-from es_psych_concepts.core.mention import FLAGS
+from es_psych_concepts.core.mention import FLAGS, Mention, is_affirmed
 
 FORMAT_VERSION = 1
 # medspaCy's names for the categories that set a flag, and the categories that overrule one.
@@ -131,6 +132,11 @@ class Vocabulary:
 
     def lineage(self, label: str) -> tuple[str, ...]:
         return self.lineages.get(label) or (label,)
+
+    def concepts_in(self, mentions: Iterable[Mention], labels: Iterable[str] = (), task: str = "affirmed") -> set[str]:
+        """The concepts that a note affirms, or mentions, with their ancestors. `labels` are those of the whole note."""
+        found = {each.label for each in mentions if task == "mentioned" or is_affirmed(each.flags)}
+        return {concept for label in found.union(labels) for concept in self.lineage(label)}
 
     @cached_property
     def hash(self) -> str:

@@ -4,10 +4,11 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from typing import Any
 
+from es_psych_concepts.core.mention import Mention
 from es_psych_concepts.io.writers import Schema
 
 from .extract.layout import NOTE, Layout
-from .extract.results import MentionRow, Result
+from .extract.results import Result, describe_cues
 
 CHANGE: Schema = {
     **NOTE,
@@ -25,23 +26,24 @@ class Changes:
     def rows(self, before: Result, after: Result) -> Iterator[list[Any]]:
         """A row for each mention of the note that differs."""
         was, now = (
-            layout.concepts(result, "affirmed") for layout, result in zip(self._layouts, (before, after), strict=True)
+            layout.vocabulary.concepts_in(result.mentions, result.labels)
+            for layout, result in zip(self._layouts, (before, after), strict=True)
         )
         for concept in was ^ now:
             self.counts[concept]["notes gained" if concept in now else "notes lost"] += 1
         old, new = (
-            {(each.start, each.end, each.concept): each for each in result.mentions} for result in (before, after)
+            {(each.start, each.end, each.label): each for each in result.mentions} for result in (before, after)
         )
         for place in sorted(old.keys() | new.keys()):
             statuses = [_status(mentions.get(place)) for mentions in (old, new)]
             if statuses[0] != statuses[1]:
                 change = "added" if place not in old else "removed" if place not in new else "status"
                 mention = new.get(place) or old[place]
-                self.counts[mention.concept][change] += 1
-                cues = mention.cues or old.get(place, mention).cues
+                self.counts[mention.label][change] += 1
+                cues = describe_cues(mention) or describe_cues(old.get(place, mention))
                 evidence = [mention.start, mention.end, mention.text, mention.sentence, mention.rule, cues]
-                yield [after.note_id, after.patient_id, after.date, mention.concept, change, *statuses, *evidence]
+                yield [after.note_id, after.patient_id, after.date, mention.label, change, *statuses, *evidence]
 
 
-def _status(mention: MentionRow | None) -> str | None:
-    return mention and (" ".join(mention.flags) or "affirmed")
+def _status(mention: Mention | None) -> str | None:
+    return (" ".join(mention.flags) or "affirmed") if mention else None

@@ -17,7 +17,7 @@ from es_psych_concepts.pipelines import vocabulary_of
 
 from .extract.layout import Layout
 from .extract.patients import AFFIRMED, DENIED, status_of
-from .extract.results import describe_cue
+from .extract.results import describe_cue, quoted_cue
 
 # Browsers grow slow past this much text. The note that passes it is still shown whole.
 MAX_PAGE_CHARACTERS = 5_000_000
@@ -84,11 +84,12 @@ def _marked(note: Note, doc: Doc, layout: Layout) -> Shown:
     cues = set()
     for span in doc.spans.get(MENTIONS_KEY, ()):
         flags, evidence = flags_of(span), evidence_of(span)
-        status = status_of(flags)
+        status = status_of(tuple(flags))
         values = [
             f"{name}: {value}" for name in layout.mention_columns if (value := span._.get(name)) not in (None, "")
         ]
-        tooltip = "\n".join([f"rule: {span.id_}", *(describe_cue(cue, note.text) for cue in evidence), *values])
+        reasons = [describe_cue(quoted_cue(cue, note.text)) for cue in evidence]
+        tooltip = "\n".join([f"rule: {span.id_}", *reasons, *values])
         label = " · ".join([span.label_, *flags])
         shown.marks.append(Mark(span.start_char, span.end_char, label, _KINDS.get(status, "other"), tooltip))
         shown.findings |= {f"{concept}:{status}" for concept in vocabulary.lineage(span.label_)}

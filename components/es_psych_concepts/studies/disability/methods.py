@@ -12,7 +12,6 @@ from es_psych_concepts.core.errors import UserError
 from es_psych_concepts.gold import GoldNote, prediction_of
 from es_psych_concepts.io.readers import Note, annotate
 from es_psych_concepts.pipelines import build, vocabulary_of
-from es_psych_concepts.pipes.cats import concepts_of
 from es_psych_concepts.vocabulary import load_vocabulary
 from es_psych_concepts.workflows.llm.settings import LlmSettings
 from es_psych_concepts.workflows.review.passages import passages_of, reading_saved
@@ -64,12 +63,13 @@ def _run(name: str, nlp: Language, notes: Sequence[Note]) -> tuple[Method, Metho
     """The verdicts with the status rules, and without them."""
     vocabulary, affirmed, mentioned = vocabulary_of(nlp), Method(name), {}
     for note, doc in tqdm(annotate(nlp, notes), name, len(notes), unit="note", disable=None, delay=2):
-        if not doc._.failures:
-            affirmed.verdicts[note.id] = CONCEPT in concepts_of(doc, vocabulary, "affirmed")
-            mentioned[note.id] = CONCEPT in concepts_of(doc, vocabulary, "mentioned")
+        found = prediction_of(doc, note.id)
+        if not found.failed:
+            affirmed.verdicts[note.id] = CONCEPT in found.concepts(vocabulary, "affirmed")
+            mentioned[note.id] = CONCEPT in found.concepts(vocabulary, "mentioned")
         affirmed.failures.update(doc._.failures)
         affirmed.counts.update(doc._.counts)
-        if passages := passages_of(doc, prediction_of(doc, note.id), vocabulary):
+        if passages := passages_of(doc, found, vocabulary):
             affirmed.words_sent[note.id] = reading_saved([passages])[0]
     return affirmed, replace(affirmed, verdicts=mentioned)
 

@@ -11,8 +11,9 @@ from typing import Any
 from es_psych_concepts.core.errors import UserError
 from es_psych_concepts.io.writers import whole_file
 
-from .checkpoint import Checkpoint
 from .identity import file_hash
+from .store import Store
+from .tables import Tables
 
 MANIFEST = "run.json"
 MANIFEST_KIND = "es_psych_concepts extract"
@@ -79,18 +80,18 @@ class ResultsFolder:
         self._is_published = True
 
     @contextmanager
-    def checkpoint(self) -> Iterator[Checkpoint]:
+    def checkpoint(self, tables: Tables) -> Iterator[Store]:
         """It stays behind only if it holds work that is not published."""
         self.path.mkdir(parents=True, exist_ok=True)
         self.unfinished.mkdir(mode=0o700, exist_ok=True)
         with self._explaining_errors():
-            checkpoint = Checkpoint(self.unfinished / "checkpoint.sqlite")
+            checkpoint = Store(self.unfinished / "checkpoint.sqlite", tables)
             try:
                 yield checkpoint
             finally:
                 is_empty = False
                 with suppress(sqlite3.Error):
-                    is_empty = checkpoint.identity is None
+                    is_empty = checkpoint.identity is None and not checkpoint.is_of_another_release
                 checkpoint.close()
                 is_moving = (self.staging / MANIFEST).exists()
                 if self._is_published or not is_moving:

@@ -1,10 +1,9 @@
-"""The columns of each table for a pipeline, and the rows that a note gives."""
+"""The columns of each table that is written for a pipeline, and the rows that a note gives."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import date
-from functools import cache, cached_property
-from itertools import zip_longest
+from functools import cached_property
 from typing import Any
 
 from spacy.language import Language
@@ -17,8 +16,9 @@ from es_psych_concepts.io.writers import Schema, Word
 from es_psych_concepts.pipelines import vocabulary_of
 from es_psych_concepts.vocabulary import Vocabulary
 
-from .patients import AFFIRMED, finding_of
-from .results import PROCESSED, Result, mentions_of
+from .patients import PATIENT_TOTALS
+from .results import PROCESSED, Result, describe_cues, quoted_mentions
+from .tables import Tables, flag_cells
 
 NOTE: Schema = {"note_id": str, "patient_id": str, "date": date}
 MENTION: Schema = {
@@ -28,7 +28,6 @@ MENTION: Schema = {
     **{"sentence": str, "section": str, "rule": str, "cues": str, "copied": int, "copied_from": str},
 }
 PROBLEM: Schema = {"place": str, "note_id": str, "patient_id": str, "outcome": str, "reason": str}
-PATIENT_TOTALS: Schema = {"patient_id": str, "notes": int, "failed_notes": int, "undated_notes": int}
 
 
 @dataclass(frozen=True)
@@ -61,6 +60,10 @@ class Layout:
         return {**PATIENT_TOTALS, **dict.fromkeys(self.vocabulary.concepts, Word)}
 
     @cached_property
+    def tables(self) -> Tables:
+        return Tables(self.note_columns, self.mention_columns)
+
+    @cached_property
     def _positions(self) -> dict[str, int]:
         return {concept: position for position, concept in enumerate(self.vocabulary.concepts)}
 
@@ -68,15 +71,10 @@ class Layout:
         result = Result.of(note, "; ".join(dict.fromkeys(doc._.failures)))
         result.counts = dict(doc._.counts)
         if result.outcome == PROCESSED:
-            result.mentions = list(mentions_of(doc, note.text, self.mention_columns))
-            result.findings = list(map(finding_of, result.mentions))
-            result.labels = sorted(doc._.note_labels)
-            result.extra = [doc._.get(name) for name in self.note_columns]
+            result.mentions = list(quoted_mentions(doc, note.text, self.mention_columns))
+            result.labels = sorted(set(doc._.note_labels))
+            result.extra = {name: doc._.get(name) for name in self.note_columns}
         return result
-
-    def concepts(self, result: Result, task: str) -> set[str]:
-        found = [label for label, _, status, _, _ in result.findings if status == AFFIRMED or task == "mentioned"]
-        return {concept for label in {*found, *result.labels} for concept in self.vocabulary.lineage(label)}
 
     def note_row(self, result: Result, task: str) -> list[Any]:
         """A note that was not judged has empty cells, never 0."""
@@ -84,29 +82,21 @@ class Layout:
         if result.outcome != PROCESSED:
             return key + [None] * (len(self._positions) + len(self.note_columns))
         cells = [0] * len(self._positions)
-        for concept in self.concepts(result, task) & self._positions.keys():
+        for concept in self.vocabulary.concepts_in(result.mentions, result.labels, task) & self._positions.keys():
             cells[self._positions[concept]] = 1
-        return [*key, *cells, *result.extra]
+        return [*key, *cells, *result.extra.values()]
 
 
 def mention_rows(result: Result) -> Iterator[list[Any]]:
     """Without a patient there are no earlier notes to go by, so `copied` is empty."""
     key = [result.note_id, result.patient_id or None, result.date]
-    for mention, source in zip_longest(result.mentions, result.copied_from):
-        concept, start, end, text, flags, sentence, section, rule, cues, extra = mention
-        evidence = sentence, section or None, rule or None, cues or None
+    for number, each in enumerate(result.mentions):
+        found = each.label, each.start, each.end, each.text, *flag_cells(each.flags)
+        evidence = each.sentence, each.section or None, each.rule or None, describe_cues(each) if each.cues else None
+        source = result.copied_from.get(number)
         copied = (1 if source else 0) if result.patient_id else None
-        yield [*key, concept, start, end, text, *_flag_cells(*flags), *evidence, copied, source, *extra]
-
-
-@cache
-def _flag_cells(*flags: str) -> tuple[int, ...]:
-    return tuple(int(flag in flags) for flag in FLAGS)
+        yield [*key, *found, *evidence, copied, source, *each.extra.values()]
 
 
 def problem_rows(result: Result) -> Iterator[list[Any]]:
-    key = [result.place, result.note_id, result.patient_id or None]
-    if result.reason:
-        yield [*key, result.outcome, result.reason]
-    for warning in result.warnings:
-        yield [*key, "warning", warning]
+    return ([result.place, result.note_id, result.patient_id or None, *problem] for problem in result.problems())

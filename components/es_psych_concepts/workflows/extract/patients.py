@@ -1,17 +1,18 @@
 """From a patient's notes to a status for each concept."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import date
+from functools import cache
 from hashlib import blake2b
-from typing import Any
+from typing import Any, NamedTuple
 
 from es_psych_concepts.core.errors import UserError
 from es_psych_concepts.core.mention import is_affirmed
 from es_psych_concepts.io.writers import Schema
 from es_psych_concepts.vocabulary import Vocabulary
 
-from .results import FAILED, PROCESSED, Finding, MentionRow, Result
+from .results import FAILED, PROCESSED, Result
 
 AFFIRMED, DENIED, OTHER, NOT_MENTIONED = "affirmed", "denied", "other", "not_mentioned"
 PATIENT: Schema = {
@@ -19,6 +20,7 @@ PATIENT: Schema = {
     **{"first_date": date, "last_date": date, "denied_notes": int, "failed_notes": int},
     **{"evidence_note_id": str, "evidence_start": int},
 }
+PATIENT_TOTALS: Schema = {"patient_id": str, "notes": int, "failed_notes": int, "undated_notes": int}
 
 
 @dataclass(frozen=True)
@@ -49,32 +51,45 @@ class Criteria:
         return str(self.since or date.min) <= day <= str(self.until or date.max)
 
 
-def status_of(flags: list[str]) -> str:
+@cache
+def status_of(flags: tuple[str, ...]) -> str:
     """A relative's symptom that is denied, or a hypothetical one, says nothing of the patient."""
-    if not flags or is_affirmed(flags):
+    if is_affirmed(flags):
         return AFFIRMED
     return DENIED if is_affirmed(set(flags) - {"negated"}) else OTHER
 
 
-def finding_of(mention: MentionRow) -> Finding:
-    """Worked out beside the pipeline, which runs in every worker, to spare the one process that writes the tables."""
-    sentence = " ".join(mention.sentence.lower().split()).rstrip(" .")
-    digest = int.from_bytes(blake2b(sentence.encode(), digest_size=7).digest())
-    return mention.concept, mention.start, status_of(mention.flags), "historical" in mention.flags, digest
+def _digest(sentence: str) -> bytes:
+    return blake2b(" ".join(sentence.lower().split()).rstrip(" .").encode(), digest_size=8).digest()
 
 
 def mark_copies(results: Iterable[Result]) -> Iterator[Result]:
     """Set `copied_from` on one patient's results, which come undated first, then by date and by the input's order."""
-    first_seen: dict[int, str] = {}
+    first_seen: dict[bytes, str] = {}
     dated = False
     for result in results:
         if result.date and not dated:  # nothing shows that an undated note is the earlier one
             first_seen, dated = {}, True
-        keys = [finding[-1] for finding in result.findings]
-        result.copied_from = list(map(first_seen.get, keys))
-        for key in keys:
+        keys = {sentence: _digest(sentence) for sentence in {mention.sentence for mention in result.mentions}}
+        sources = (first_seen.get(keys[mention.sentence]) for mention in result.mentions)
+        result.copied_from = {number: source for number, source in enumerate(sources) if source}
+        for key in keys.values():
             first_seen.setdefault(key, result.note_id)
         yield result
+
+
+class Summary(NamedTuple):
+    """A patient's row of `PATIENT_TOTALS`, and their rows of `PATIENT`."""
+
+    totals: Sequence[Any]
+    # "Never mentioned" takes every note that could be in the window to have been read.
+    is_complete: bool
+    rows: Sequence[Sequence[Any]]
+
+    def wide_row(self, vocabulary: Vocabulary) -> list[Any]:
+        statuses = dict.fromkeys(vocabulary.concepts, NOT_MENTIONED if self.is_complete else None)
+        statuses.update((row[1], row[2]) for row in self.rows if row[1] in statuses)
+        return [*self.totals, *statuses.values()]
 
 
 @dataclass(slots=True)
@@ -119,10 +134,12 @@ class Patient:
         """Each concept and status in the note, with the offset of its first mention."""
         found: dict[tuple[str, str], int | None] = {}
         criteria = self.criteria
-        for (label, start, status, is_historical, _), source in zip(result.findings, result.copied_from, strict=True):
-            is_set_aside = (is_historical and criteria.exclude_historical) or (source and criteria.exclude_copied)
-            for concept in self.vocabulary.lineage(label):
-                found.setdefault((concept, OTHER if is_set_aside else status), start)
+        for number, mention in enumerate(result.mentions):
+            is_history = criteria.exclude_historical and "historical" in mention.flags
+            is_copy = criteria.exclude_copied and number in result.copied_from
+            status = OTHER if is_history or is_copy else status_of(mention.flags)
+            for concept in self.vocabulary.lineage(mention.label):
+                found.setdefault((concept, status), mention.start)
         for label in result.labels:
             for concept in self.vocabulary.lineage(label):
                 found.setdefault((concept, AFFIRMED), None)
@@ -137,15 +154,7 @@ class Patient:
             counts = [tally.affirmed_notes, *dates, tally.denied_notes, self.failed_notes]
             yield [self.id, concept, OTHER if too_few else best, *counts, *tally.evidence[best][1:]]
 
-    def summary(self) -> dict[str, Any]:
-        """Plain data for `wide_row` and the long table."""
-        # "Never mentioned" takes every note that could be in the window to have been read.
+    def summary(self) -> Summary:
         is_complete = self.notes and not self.failed_notes and not (self.undated_notes and self.criteria.has_window)
         totals = [self.id, self.notes, self.failed_notes, self.undated_notes]
-        return {"totals": totals, "rest": NOT_MENTIONED if is_complete else None, "rows": list(self.rows())}
-
-
-def wide_row(summary: dict[str, Any], vocabulary: Vocabulary) -> list[Any]:
-    statuses = dict.fromkeys(vocabulary.concepts, summary["rest"])
-    statuses.update((concept, status) for _, concept, status, *_ in summary["rows"] if concept in statuses)
-    return [*summary["totals"], *statuses.values()]
+        return Summary(totals, bool(is_complete), list(self.rows()))

@@ -13,11 +13,11 @@ from es_psych_concepts.core.errors import UserError
 from es_psych_concepts.io.readers import NoteReader, Source
 
 from ..spec import PipelineSpec
-from .checkpoint import Checkpoint
 from .extractor import Extractor
 from .folder import ResultsFolder
 from .identity import differences, identity_of, input_hash
 from .layout import problem_rows
+from .store import Store
 from .workers import Workers
 from .writing import Settings, write_tables
 
@@ -31,11 +31,14 @@ def extract(
     pipeline: PipelineSpec,
     settings: Settings,
     *,
-    workers: int = 1,
+    workers: int | None = 1,
     overwrite: bool = False,
     say: Callable[[str], None] = print,
 ) -> dict[str, Any]:
-    """Write the tables, going on from where an earlier run stopped. Returns the content of run.json."""
+    """Write the tables, going on from where an earlier run stopped. Returns the content of run.json.
+
+    With `workers` as None, a long run uses the machine's cores.
+    """
     folder = ResultsFolder(out)
     _check_paths(source, folder)
     with Workers(pipeline, workers) as pool:
@@ -49,7 +52,7 @@ def extract(
         identity = identity_of(reader, extractor)
         description = {**identity, "settings": settings.to_dict()}
         folder.refuse_others(names)
-        with folder.checkpoint() as checkpoint:
+        with folder.checkpoint(extractor.layout.tables) as checkpoint:
             if not overwrite:
                 _refuse_to_replace(folder, checkpoint, identity, description)
                 if (earlier := folder.manifest) and not earlier["failed"] and set(names) == folder.own_files().keys():
@@ -74,7 +77,7 @@ def extract(
                 "input": source.path.name,
                 "pipeline": _describe_pipeline(extractor),
                 **description,
-                "workers": workers,
+                "workers": pool.count,
                 "finished": datetime.now(UTC).isoformat(timespec="seconds"),
             }
             return folder.publish(manifest, names)
@@ -110,10 +113,12 @@ def _describe_pipeline(extractor: Extractor) -> dict[str, Any]:
 
 
 def _refuse_to_replace(
-    folder: ResultsFolder, checkpoint: Checkpoint, identity: dict[str, Any], description: dict[str, Any]
+    folder: ResultsFolder, checkpoint: Store, identity: dict[str, Any], description: dict[str, Any]
 ) -> None:
     if folder.manifest and (changed := differences(folder.manifest, description)):
         raise UserError(f"{folder.path} holds a finished run, and since then {changed} changed. {_ANOTHER_WAY}")
+    if checkpoint.is_of_another_release:
+        raise UserError(f"{folder.path} holds an unfinished run of another release. {_ANOTHER_WAY}")
     if checkpoint.identity and (changed := differences(checkpoint.identity, identity)):
         raise UserError(f"{folder.path} holds an unfinished run, and since then {changed} changed. {_ANOTHER_WAY}")
     if edited := folder.edited_files():
@@ -124,7 +129,7 @@ def _process(
     reader: NoteReader,
     extractor: Extractor,
     pool: Workers,
-    checkpoint: Checkpoint,
+    checkpoint: Store,
     folder: ResultsFolder,
     say: Callable[[str], None],
 ) -> None:
@@ -136,17 +141,17 @@ def _process(
     notes = ((number, note) for number, note in enumerate(reader) if not (done and number in checkpoint))
     interval = 0.2 if sys.stderr.isatty() else 30
     with tqdm(total=len(reader), initial=done, unit=" notes", mininterval=interval, smoothing=0.05) as progress:
-        for batch, records in enumerate(pool.process(extractor, notes)):
-            checkpoint.add(records)
-            progress.update(len(records))
+        for batch, rows in enumerate(pool.process(extractor, notes, len(reader) - done)):
+            checkpoint.add(rows)
+            progress.update(len(rows["notes"]))
             if batch == 0:  # the pipeline works, and from here an earlier run's tables could be taken for this one's
                 folder.clear()
 
 
-def _show_problems(checkpoint: Checkpoint, say: Callable[[str], None]) -> None:
+def _show_problems(checkpoint: Store, say: Callable[[str], None]) -> None:
     """The first row with each kind of problem."""
     kinds: dict[str, str] = {}
-    for result in checkpoint.problems():
+    for result in checkpoint.with_problems():
         for place, note_id, _, outcome, reason in problem_rows(result):
             kinds.setdefault(re.sub(r"\d", "", reason), f"{outcome}: {place} (note {note_id}): {reason}")
     for line in sorted(kinds.values())[:_MAX_PROBLEMS_SHOWN]:

@@ -11,14 +11,16 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ProcessPoolExecutor, as_completed
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import contextmanager
+from itertools import islice
 from typing import TypeVar
 
 from es_psych_concepts.core.errors import UserError
 from es_psych_concepts.io.readers import Note
 
 from ..spec import PipelineSpec
-from .checkpoint import Record, record_of
+from .cores import can_share, workers_for
 from .extractor import Extractor
+from .tables import Rows
 
 # A batch is what a kill can lose, so its size follows the pipeline's speed.
 _SECONDS = 0.5
@@ -28,6 +30,8 @@ _QUEUED_PER_HELPER = 3
 _KEPT_PER_HELPER = 8
 # A helper waits while a thread here reads its results, and that thread waits its turn for each 64 kB: 5 ms by default.
 _TURN_SECONDS = 0.0005
+# The pace of a run is judged after this long. Its first batch, in which the rules are compiled, does not count.
+_TRIAL_SECONDS = 2.0
 
 T = TypeVar("T")
 Job = TypeVar("Job")
@@ -36,13 +40,25 @@ _helper: Extractor | None = None
 
 
 class Workers:
-    """A context manager. The helpers load their pipelines while this process surveys the input."""
+    """A context manager. Helpers that were asked for load their pipelines while this process surveys the input.
 
-    def __init__(self, spec: PipelineSpec, count: int) -> None:
-        self._helpers = count - 1
+    Without a `count`, this process starts alone, and calls in helpers once its pace shows that the run will be long.
+    """
+
+    def __init__(self, spec: PipelineSpec, count: int | None) -> None:
+        self._is_automatic = count is None
+        self._helpers = 0
         self._size = _MIN_NOTES
-        self._pool = None
+        self._pool: ProcessPoolExecutor | None = None
         self._usual_turn = sys.getswitchinterval()
+        self._start(spec, count or 1)
+
+    @property
+    def count(self) -> int:
+        return self._helpers + 1
+
+    def _start(self, spec: PipelineSpec, count: int) -> None:
+        self._helpers = count - 1
         if self._helpers:
             sys.setswitchinterval(_TURN_SECONDS)
             self._pool = ProcessPoolExecutor(self._helpers, multiprocessing.get_context("spawn"), _follow_parent)
@@ -68,21 +84,35 @@ class Workers:
         if self._pool:
             self._pool.shutdown(wait=False)
 
-    def process(self, extractor: Extractor, notes: Iterable[tuple[int, Note]]) -> Iterator[list[Record]]:
-        """The records of each batch, in the order in which they get done."""
-        pending: set[Future[list[Record]]] = set()
+    def process(self, extractor: Extractor, notes: Iterable[tuple[int, Note]], total: int) -> Iterator[Rows]:
+        """The rows of each batch of the `total` notes, in the order in which the batches get done."""
+        batches = self._share(extractor, notes)
+        if self._is_automatic and can_share(extractor.nlp):
+            for rows in islice(batches, 1):
+                yield rows
+                total -= len(rows["notes"])
+            done, start = 0, time.monotonic()
+            for rows in batches:
+                yield rows
+                done += len(rows["notes"])
+                if not self._helpers and (seconds := time.monotonic() - start) >= _TRIAL_SECONDS:
+                    self._start(extractor.settled_spec, workers_for(seconds * (total - done) / done))
+        yield from batches
+
+    def _share(self, extractor: Extractor, notes: Iterable[tuple[int, Note]]) -> Iterator[Rows]:
+        pending: set[Future[Rows]] = set()
         for number, batch in enumerate(self._batches(notes)):
             for future in [future for future in pending if future.done()]:
                 pending.remove(future)
                 yield future.result()
-            if number and (handed := self._hand_out(extractor, _records, batch, pending)):
+            if number and (handed := self._hand_out(extractor, _rows, batch, pending)):
                 pending.add(handed)
                 continue
             start = time.monotonic()
-            records = _records(extractor, batch)
+            rows = _rows(extractor, batch)
             fitting = int(len(batch) * _SECONDS / max(time.monotonic() - start, 1e-3))
             self._size = max(_MIN_NOTES, min(fitting, 4 * self._size, _MAX_NOTES))
-            yield records
+            yield rows
         yield from (future.result() for future in as_completed(pending))
 
     def map(self, extractor: Extractor, work: Callable[[Extractor, Job], T], jobs: Iterable[Job]) -> Iterator[T]:
@@ -118,9 +148,9 @@ class Workers:
             yield batch
 
 
-def _records(extractor: Extractor, batch: Batch) -> list[Record]:
+def _rows(extractor: Extractor, batch: Batch) -> Rows:
     results = extractor.results([note for _, note in batch])
-    return [record_of(number, note, result) for (number, note), result in zip(batch, results, strict=True)]
+    return extractor.layout.tables.rows(zip([number for number, _ in batch], results, strict=True))
 
 
 def _open(spec: PipelineSpec) -> None:

@@ -1,6 +1,6 @@
 """From the saved results to the files. The workers share the long CSV tables, which one process would wait for."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict, dataclass
 from functools import partial
 from pathlib import Path
@@ -10,14 +10,15 @@ from tqdm import tqdm
 
 from es_psych_concepts.io.writers import Schema, csv_text, write_csv_pieces, write_table
 
-from .checkpoint import Checkpoint, Saved, restore
 from .extractor import Extractor
 from .layout import PROBLEM, Layout, mention_rows, problem_rows
-from .patients import PATIENT, Criteria, wide_row
+from .patients import PATIENT, Criteria
+from .store import Store
+from .tables import Rows
 from .workers import Workers
 
-_BY_NOTE = ("mentions", "notes")
-_PIECE_NOTES, _PIECE_CHARACTERS = 500, 500_000
+# The tables that are written note by note, each with the store's tables that it needs.
+_BY_NOTE = {"mentions": ("mentions", "cues", "copies"), "notes": ("mentions", "labels")}
 
 
 @dataclass(frozen=True)
@@ -38,23 +39,21 @@ class Settings:
         return [f"{table}.{suffix}" for table in tables for suffix in self.formats]
 
 
-def write_tables(
-    paths: list[Path], checkpoint: Checkpoint, settings: Settings, extractor: Extractor, pool: Workers
-) -> None:
+def write_tables(paths: list[Path], store: Store, settings: Settings, extractor: Extractor, pool: Workers) -> None:
     layout = extractor.layout
-    checkpoint.summarise_patients(layout.vocabulary, settings.criteria)
+    store.summarise_patients(layout.vocabulary, settings.criteria)
     for path in paths:
         path.parent.mkdir(exist_ok=True)
         table, schema = path.stem, _schema(path.stem, layout)
         if table not in _BY_NOTE:
             pool.release()
-            write_table(path, schema, _showing_progress(path, _other_rows(table, layout, checkpoint)))
+            write_table(path, schema, _showing_progress(path, _other_rows(table, layout, store)))
             continue
-        saved = _showing_progress(path, checkpoint.saved(with_mentions=table == "mentions"))
+        pieces = _showing_progress(path, store.pieces(*_BY_NOTE[table]))
         if path.suffix == ".csv":
-            write_csv_pieces(path, schema, pool.map(extractor, partial(_as_csv, table, settings.task), _pieces(saved)))
+            write_csv_pieces(path, schema, pool.map(extractor, partial(_as_csv, table, settings.task), pieces))
         else:
-            write_table(path, schema, _rows_by_note(table, settings.task, layout, saved))
+            write_table(path, schema, (row for piece in pieces for row in _rows(table, settings.task, layout, piece)))
 
 
 def _showing_progress(path: Path, rows: Iterable[Any]) -> Iterable[Any]:
@@ -66,30 +65,18 @@ def _schema(table: str, layout: Layout) -> Schema:
     return {"mentions": layout.mentions, "notes": layout.notes, "problems": PROBLEM, **by_patient}[table]
 
 
-def _rows_by_note(table: str, task: str, layout: Layout, saved: Iterable[Saved]) -> Iterator[list[Any]]:
-    for result in map(restore, saved):
+def _rows(table: str, task: str, layout: Layout, piece: Rows) -> Iterator[list[Any]]:
+    for result in layout.tables.results(piece).values():
         yield from mention_rows(result) if table == "mentions" else [layout.note_row(result, task)]
 
 
-def _other_rows(table: str, layout: Layout, checkpoint: Checkpoint) -> Iterator[list[Any]]:
+def _other_rows(table: str, layout: Layout, store: Store) -> Iterator[Sequence[Any]]:
     if table == "problems":
-        return (row for result in checkpoint.problems() for row in problem_rows(result))
+        return (row for result in store.with_problems() for row in problem_rows(result))
     if table == "patients":
-        return (row for summary in checkpoint.patients() for row in summary["rows"])
-    return (wide_row(summary, layout.vocabulary) for summary in checkpoint.patients())
+        return (row for summary in store.patients() for row in summary.rows)
+    return (summary.wide_row(layout.vocabulary) for summary in store.patients())
 
 
-def _as_csv(table: str, task: str, extractor: Extractor, piece: list[Saved]) -> str:
-    return csv_text(_schema(table, extractor.layout), _rows_by_note(table, task, extractor.layout, piece))
-
-
-def _pieces(saved: Iterable[Saved]) -> Iterator[list[Saved]]:
-    piece: list[Saved] = []
-    characters = 0
-    for each in saved:
-        piece.append(each)
-        characters += sum(map(len, each))
-        if len(piece) == _PIECE_NOTES or characters >= _PIECE_CHARACTERS:
-            yield piece
-            piece, characters = [], 0
-    yield piece
+def _as_csv(table: str, task: str, extractor: Extractor, piece: Rows) -> str:
+    return csv_text(_schema(table, extractor.layout), _rows(table, task, extractor.layout, piece))
