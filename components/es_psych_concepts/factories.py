@@ -14,6 +14,7 @@ from thinc.api import Model
 
 from .evaluation.scorer import score_examples
 from .matching.tokenizer import make_tokenizer
+from .pipes.base import sharing
 from .pipes.cats import ConceptCats
 from .pipes.diagnosis.classifier.component import DiagnosisClassifier
 from .pipes.diagnosis.codes import CodeMatcher
@@ -39,17 +40,17 @@ _DIAGNOSIS = {"vocabulary": "diagnosis"}
 
 @Language.factory("psych_sentences", default_config=_VOCABULARY, assigns=["token.is_sent_start", "doc.sents"])
 def make_sentencizer(nlp: Language, name: str, vocabulary: str) -> Sentencizer:
-    return Sentencizer(name, vocabulary)
+    return sharing(nlp, Sentencizer(name, vocabulary))
 
 
 @Language.factory("psych_sections", default_config=_VOCABULARY, assigns=["doc.spans"])
 def make_sectioner(nlp: Language, name: str, vocabulary: str) -> Sectioner:
-    return Sectioner(name, vocabulary)
+    return sharing(nlp, Sectioner(name, vocabulary))
 
 
 @Language.factory("psych_ruler", default_config={**_VOCABULARY, "spans_key": "rules"}, assigns=["doc.spans"])
 def make_ruler(nlp: Language, name: str, vocabulary: str, spans_key: str) -> ConceptRuler:
-    return ConceptRuler(nlp, name, vocabulary, spans_key)
+    return sharing(nlp, ConceptRuler(nlp, name, vocabulary, spans_key))
 
 
 @Language.factory(
@@ -58,17 +59,17 @@ def make_ruler(nlp: Language, name: str, vocabulary: str, spans_key: str) -> Con
     assigns=["doc.spans", "doc.ents"],
 )
 def make_merger(nlp: Language, name: str, vocabulary: str, engines: list[str], routes: dict[str, list[str]]) -> Merger:
-    return Merger(name, vocabulary, engines, routes)
+    return sharing(nlp, Merger(name, vocabulary, engines, routes))
 
 
 @Language.factory("psych_status", default_config={**_VOCABULARY, "engine": "context"})
 def make_status(nlp: Language, name: str, vocabulary: str, engine: str) -> Status:
-    return Status(nlp, name, vocabulary, engine)
+    return sharing(nlp, Status(nlp, name, vocabulary, engine))
 
 
 @Language.factory("psych_cats", default_config={**_VOCABULARY, "scorer": None}, assigns=["doc.cats"])
 def make_cats(nlp: Language, name: str, vocabulary: str, scorer: Callable[..., dict[str, Any]] | None) -> ConceptCats:
-    return ConceptCats(name, vocabulary, scorer)
+    return sharing(nlp, ConceptCats(name, vocabulary, scorer))
 
 
 @Language.factory(
@@ -77,34 +78,34 @@ def make_cats(nlp: Language, name: str, vocabulary: str, scorer: Callable[..., d
     assigns=["doc.spans"],
 )
 def make_labeler(nlp: Language, name: str, vocabulary: str, spans_key: str, regex: bool, tfidf: str) -> Labeler:
-    return Labeler(name, vocabulary, spans_key, regex, tfidf)
+    return sharing(nlp, Labeler(name, vocabulary, spans_key, regex, tfidf))
 
 
 @Language.factory(
     "psych_values", default_config={"vocabulary": "als", "day_first": None}, assigns=["span._.value", "span._.unit"]
 )
 def make_values(nlp: Language, name: str, vocabulary: str, day_first: bool | None) -> Values:
-    return Values(name, vocabulary, day_first)
+    return sharing(nlp, Values(name, vocabulary, day_first))
 
 
 @Language.factory("psych_codes", default_config=_DIAGNOSIS, assigns=["doc.spans"])
 def make_code_matcher(nlp: Language, name: str, vocabulary: str) -> CodeMatcher:
-    return CodeMatcher(name, vocabulary)
+    return sharing(nlp, CodeMatcher(name, vocabulary))
 
 
 @Language.factory("psych_demographics", default_config=_DIAGNOSIS, assigns=["doc._.age", "doc._.sex"])
 def make_demographics(nlp: Language, name: str, vocabulary: str) -> Demographics:
-    return Demographics(name, vocabulary)
+    return sharing(nlp, Demographics(name, vocabulary))
 
 
 @Language.factory("psych_diagnosis", default_config=_DIAGNOSIS, assigns=["doc.spans", "doc._.diagnosis"])
 def make_stated_diagnosis(nlp: Language, name: str, vocabulary: str) -> StatedDiagnosis:
-    return StatedDiagnosis(name, vocabulary)
+    return sharing(nlp, StatedDiagnosis(name, vocabulary))
 
 
 @Language.factory("psych_diagnosis_classifier", default_config=_DIAGNOSIS, assigns=["doc.cats"])
 def make_classifier(nlp: Language, name: str, vocabulary: str) -> DiagnosisClassifier:
-    return DiagnosisClassifier(name, vocabulary)
+    return sharing(nlp, DiagnosisClassifier(name, vocabulary))
 
 
 @Language.factory("psych_spancat", assigns=["doc.spans"], default_score_weights={"overlap_f": 1.0})
@@ -131,7 +132,7 @@ def make_gate(
     in_prose: float,
     raised: dict[str, float],
 ) -> Gate:
-    return Gate(name, vocabulary, models, Thresholds(in_fields, in_prose, raised))
+    return sharing(nlp, Gate(name, vocabulary, models, Thresholds(in_fields, in_prose, raised)))
 
 
 @spacy.registry.misc("es_psych_concepts.ClauseSuggester.v1")

@@ -12,6 +12,7 @@ from .core.errors import UserError
 from .core.paths import CONFIGS, META
 from .pipes.base import vocabulary_pipes
 from .vocabulary import Vocabulary
+from .vocabulary.folder import config_name
 
 DEFAULT_PIPELINE = "psychiatry"
 MAX_NOTE_LENGTH = 2_000_000
@@ -58,6 +59,10 @@ def vocabulary_of(nlp: Language) -> Vocabulary:
 
 
 def use_vocabulary(nlp: Language, vocabulary: Vocabulary) -> None:
-    """Give every component of the pipeline another vocabulary."""
+    """Give every component of the pipeline another vocabulary, and say so in its config."""
     for pipe in vocabulary_pipes(nlp):
         pipe.vocabulary = vocabulary
+    blocks = [nlp.get_pipe_config(name) for name in nlp.component_names]
+    for block in (nlp.config.get("vars"), *blocks, *(each.get("task") for each in blocks)):
+        if isinstance(block, dict) and "vocabulary" in block:
+            block["vocabulary"] = config_name(vocabulary)

@@ -59,8 +59,8 @@ def test_a_refit_learns_a_wording_and_is_saved_without_note_text(pipeline, folde
     assert result.exit_code == 0, result.output
     nlp = spacy.load(tmp_path / "fitted")
     assert [nlp(each).cats["night_sweats"] for each in (text, "Slept all night.")] == [1, 0]
-    saved = (tmp_path / "fitted" / "labeler" / "state.json").read_text(encoding="utf-8")
-    assert "zebedee" not in saved.lower() and "labeler.json" in json.loads(saved)["vocabulary"]["files"]
+    saved = (tmp_path / "fitted" / "vocabularies.json").read_text(encoding="utf-8")
+    assert "zebedee" not in saved.lower() and any("labeler.json" in v["files"] for v in json.loads(saved).values())
 
 
 def test_a_notes_own_labels_never_decide_its_prediction(pipeline):

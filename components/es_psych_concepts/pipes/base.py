@@ -4,16 +4,21 @@ import json
 from collections.abc import Iterable
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
 from spacy.language import Language
 
 from es_psych_concepts.vocabulary.folder import load_vocabulary
-from es_psych_concepts.vocabulary.model import Vocabulary
+from es_psych_concepts.vocabulary.model import Grammar, Vocabulary
+
+from . import saving
+
+# spaCy asks for every component's labels just before it loads them, which must not open the config's vocabulary.
+_NOT_YET_LOADED = Vocabulary("", "", Grammar(), {})
 
 
 class VocabularyPipe:
-    """Loads its vocabulary on first use and saves it whole, so a saved pipeline needs no folder but its own.
+    """Loads its vocabulary on first use and saves it with the pipeline, which then needs no folder but its own.
 
     Subclasses keep what they derive from the vocabulary in `cached_property`s, which are dropped when it changes.
     They save further state by extending `state` and `restore`.
@@ -23,11 +28,17 @@ class VocabularyPipe:
         self.name = name
         self._source = vocabulary
         self._vocabulary: Vocabulary | None = None
+        self._peers: list[VocabularyPipe] = [self]
 
     @property
     def vocabulary(self) -> Vocabulary:
         if self._vocabulary is None:
+            if saving.is_loading():
+                return _NOT_YET_LOADED
             self._vocabulary = load_vocabulary(self._source)
+            for peer in self._peers:
+                if peer._vocabulary is None and peer._source == self._source:
+                    peer._vocabulary = self._vocabulary
         return self._vocabulary
 
     @vocabulary.setter
@@ -43,10 +54,10 @@ class VocabularyPipe:
         return {key: value for key, value in self.__dict__.items() if key not in derived}
 
     def state(self) -> dict[str, Any]:
-        return {"vocabulary": self.vocabulary.to_dict()}
+        return {"vocabulary": saving.stored(self.vocabulary)}
 
     def restore(self, state: dict[str, Any]) -> None:
-        self.vocabulary = Vocabulary.from_dict(state["vocabulary"])
+        self.vocabulary = saving.restored(state["vocabulary"])
 
     def to_bytes(self, *, exclude: Iterable[str] = ()) -> bytes:
         return json.dumps(self.state(), ensure_ascii=False).encode()
@@ -60,7 +71,21 @@ class VocabularyPipe:
         (Path(path) / "state.json").write_bytes(self.to_bytes())
 
     def from_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> Self:
-        return self.from_bytes((Path(path) / "state.json").read_bytes())
+        with saving.loading_from(Path(path).parent):
+            return self.from_bytes((Path(path) / "state.json").read_bytes())
+
+
+Pipe = TypeVar("Pipe", bound=VocabularyPipe)
+
+
+def sharing(nlp: Language, pipe: Pipe) -> Pipe:
+    """For a factory: the new component reads and saves its vocabulary together with the pipeline's others."""
+    if "to_disk" not in vars(nlp):
+        saving.Saver(nlp)
+    pipe._peers = [*vocabulary_pipes(nlp), pipe]
+    for peer in pipe._peers:
+        peer._peers = pipe._peers
+    return pipe
 
 
 def vocabulary_pipes(nlp: Language) -> list[VocabularyPipe]:

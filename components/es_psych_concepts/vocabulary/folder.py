@@ -2,6 +2,7 @@
 
 import csv
 import json
+import re
 from collections.abc import Iterator
 from dataclasses import fields
 from functools import cache
@@ -23,11 +24,23 @@ _DATA_SUFFIXES = (".txt", ".tsv", ".json", ".jsonl", ".jinja", ".yml", ".yaml")
 
 def load_vocabulary(name: str | Path) -> Vocabulary:
     """A built-in vocabulary by name, or a user's by the path of its folder."""
-    if isinstance(name, str) and name.isidentifier() and (ASSETS / name / "vocabulary.json").is_file():
+    if isinstance(name, str) and _is_built_in(name):
         return _built_in(name)
     if not (Path(name) / "vocabulary.json").is_file():
+        if re.fullmatch(r"\w*@[0-9a-f]{12}", str(name)):
+            raise UserError(f"The vocabulary {name} is saved with its pipeline. Load that folder, not its config alone.")
         raise UserError(f"'{name}' is no built-in vocabulary, and no folder with a vocabulary.json.")
     return _read_folder(Path(name))
+
+
+def config_name(vocabulary: Vocabulary) -> str:
+    """What a config calls it. Only an unchanged built-in vocabulary can be loaded from that name alone."""
+    name = vocabulary.name
+    return name if _is_built_in(name) and _built_in(name).hash == vocabulary.hash else vocabulary.reference
+
+
+def _is_built_in(name: str) -> bool:
+    return name.isidentifier() and (ASSETS / name / "vocabulary.json").is_file()
 
 
 @cache

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field
 from functools import cached_property
@@ -141,6 +142,11 @@ class Vocabulary:
     @cached_property
     def hash(self) -> str:
         return hashlib.sha256(json.dumps(self.to_dict(), sort_keys=True).encode()).hexdigest()
+
+    @property
+    def reference(self) -> str:
+        """A name for just this content, as in psychiatry@3fa9c2d1e07b."""
+        return re.sub(r"\W", "_", self.name) + f"@{self.hash[:12]}"
 
     def to_dict(self) -> dict[str, Any]:
         return {"format": FORMAT_VERSION, **asdict(self)}

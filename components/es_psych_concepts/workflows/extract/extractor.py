@@ -41,7 +41,9 @@ class Extractor:
 
     def _hash_config(self) -> str:
         config = dict_to_dot(self.nlp.config.interpolate())
-        deciding = {key: value for key, value in config.items() if not key.endswith(_ONLY_SPEED)}
+        # A vocabulary that the user named has a hash of its own.
+        ignored = (*_ONLY_SPEED, ".vocabulary") if self.spec.vocabulary else _ONLY_SPEED
+        deciding = {key: value for key, value in config.items() if not key.endswith(ignored)}
         files = [Path(self.spec.llm.get(option, "")) for option in ("prompt", "examples")]
         digest = hashlib.sha256(json.dumps([deciding, self.spec.llm.get("only")], sort_keys=True).encode())
         for path in filter(Path.is_file, files):

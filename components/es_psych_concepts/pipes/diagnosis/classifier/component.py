@@ -14,6 +14,7 @@ from es_psych_concepts.core.errors import UserError
 from es_psych_concepts.core.extras import require
 
 from ...base import VocabularyPipe
+from ...saving import loading_from
 from . import ENCODER, EXTRA
 from .masking import masked
 from .terms import Terms
@@ -109,4 +110,5 @@ class DiagnosisClassifier(VocabularyPipe):
             (Path(path) / Path(name).name).write_bytes(content)
 
     def from_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> Self:
-        return self._load({file.name: file.read_bytes() for file in Path(path).iterdir() if file.is_file()})
+        with loading_from(Path(path).parent):
+            return self._load({file.name: file.read_bytes() for file in Path(path).iterdir() if file.is_file()})
