@@ -28,7 +28,9 @@ def load_vocabulary(name: str | Path) -> Vocabulary:
         return _built_in(name)
     if not (Path(name) / "vocabulary.json").is_file():
         if re.fullmatch(r"\w*@[0-9a-f]{12}", str(name)):
-            raise UserError(f"The vocabulary {name} is saved with its pipeline. Load that folder, not its config alone.")
+            raise UserError(
+                f"The vocabulary {name} is saved with its pipeline. Load that pipeline's folder."
+            )
         raise UserError(f"'{name}' is no built-in vocabulary, and no folder with a vocabulary.json.")
     return _read_folder(Path(name))
 
