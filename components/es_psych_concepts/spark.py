@@ -163,8 +163,8 @@ def _results(layout: Layout, batches: Iterable[Any]) -> Iterator[Result]:
 
 
 def _patients(results: Iterable[Result]) -> Iterator[tuple[str, Iterator[Result]]]:
-    for patient_id, group in groupby(results, key=lambda result: result.patient_id):
-        yield patient_id, mark_copies(group) if patient_id else group
+    groups = groupby(results, key=lambda result: result.patient_id)
+    return ((patient_id, mark_copies(group) if patient_id else group) for patient_id, group in groups)
 
 
 def _mentions(results: Iterable[Result]) -> Iterator[list[Any]]:

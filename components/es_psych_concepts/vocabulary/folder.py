@@ -16,6 +16,7 @@ from es_psych_concepts.core.paths import ASSETS
 
 from .cue_groups import cue_of
 from .model import Concept, Cue, Grammar, Phrase, Section, Vocabulary
+from .released import completed, released_lists
 from .rule_files import Line, read_groups, rules_in
 
 _PARSED = ("vocabulary.json", "concepts.tsv", "cues.json", "sections.tsv")
@@ -28,9 +29,7 @@ def load_vocabulary(name: str | Path) -> Vocabulary:
         return _built_in(name)
     if not (Path(name) / "vocabulary.json").is_file():
         if re.fullmatch(r"\w*@[0-9a-f]{12}", str(name)):
-            raise UserError(
-                f"The vocabulary {name} is saved with its pipeline. Load that pipeline's folder."
-            )
+            raise UserError(f"The vocabulary {name} is saved with its pipeline. Load that pipeline's folder.")
         raise UserError(f"'{name}' is no built-in vocabulary, and no folder with a vocabulary.json.")
     return _read_folder(Path(name))
 
@@ -67,6 +66,11 @@ def _read_folder(folder: Path) -> Vocabulary:
     sections = [row for base in both for path in base.glob("sections.tsv") for row in _read_rows(path, Section)]
     if wrong := [section.id for section in sections if section.flag not in ("", *FLAGS)]:
         raise UserError(f"sections.tsv: the flag of '{wrong[0]}' is none of {', '.join(FLAGS)}.")
+    if folder.parent != ASSETS:  # a user's folder may use a list that its language no longer has
+        texts = (
+            [line.text for _, line in rules] + [cue.literal for cue in imported] + [row.titles for row in sections]
+        )
+        lists = completed(lists, texts, released_lists(shared.name))
     return Vocabulary(
         name=folder.name,
         language=shared.name,

@@ -19,6 +19,7 @@ from ..readers.table import TableRow
 from . import sheets
 from .rows import SheetRows
 from .sheets import CONCEPTS, CUES, LISTS, PHRASES, SECTIONS, Sheet
+from .upgrading import base_for, needed_lists
 
 T = TypeVar("T")
 MAX_MISTAKES_SHOWN = 50
@@ -38,7 +39,8 @@ def read_spreadsheet(path: Path, base: Vocabulary) -> Vocabulary:
 class _Reader:
     def __init__(self, path: Path, base: Vocabulary) -> None:
         found = SheetRows(path, base.name)
-        self.base, self.mistakes = base, found.mistakes
+        self.base = base if found.is_export else base_for(found.rows, base, str(path))
+        self.mistakes = found.mistakes
         self._rows, self._is_export = found.rows, found.is_export
 
     def _each(self, sheet: Sheet, read: Callable[[TableRow], T]) -> Iterator[tuple[TableRow, T]]:
@@ -78,7 +80,8 @@ class _Reader:
     def read(self) -> Vocabulary:
         base = self.base
         concepts = self._by_name(CONCEPTS, base.concepts, lambda row: ((each := sheets.read_concept(row)).id, each))
-        vocabulary = replace(base, concepts=concepts, lists=self._by_name(LISTS, base.lists, sheets.read_list))
+        lists = needed_lists(self._rows, base, self._by_name(LISTS, base.lists, sheets.read_list))
+        vocabulary = replace(base, concepts=concepts, lists=lists)
         notation = Notation(vocabulary)
         self._check_lists(notation)
         ids = sheets.concept_ids(concepts)
