@@ -1,102 +1,87 @@
-"""Patterns as a network of places, each of which waits for one word (Glushkov's construction)."""
+"""Patterns as a network of places, each of which waits for one word (Glushkov's construction), held in arrays."""
 
-from typing import NamedTuple
+from itertools import chain
 
-from .notation import MARK, Choice, Element, Pattern, Sequence, Word
+import numpy
+from numpy.typing import NDArray
 
-# A set of tests, with one bit for each.
-Tests = int
-# A place is its test times this, plus a serial number, so sorted places are grouped by test.
-STRIDE = 2**24
-START = -1
+from .notation import Choice, Element, Pattern, Sequence, Word
 
-
-class _Context(NamedTuple):
-    """Of a pattern with a <mention>: its first places, its parts' first serial numbers, and their fixed lengths."""
-
-    first_places: tuple[int, ...]
-    first_in_mention: int
-    first_before: int
-    lengths: tuple[int | None, ...]
+Numbers = NDArray[numpy.int64]
+# A test is a set of keys, and a word passes it if it has one of them. This test is passed even by the end of the text.
+ALWAYS = 0
+# A path through the network is one number: its next word, and how many words lie before the mention's start and end.
+NEXT_WORD, BEFORE_START, BEFORE_END = 32, 16, 0
+_IN_PART = (
+    1 << NEXT_WORD | 1 << BEFORE_START | 1 << BEFORE_END,
+    1 << NEXT_WORD | 1 << BEFORE_END,
+    1 << NEXT_WORD,
+)
 
 
 class Network:
-    """Places and tests are numbers, so that sets of them are handled in C.
+    """Place `n` is the end of pattern `n`.
 
-    Place `n` is the end of pattern `n`, and has test 0, which no word passes.
+    Patterns that open with the same test share their first place, an *opening*. Most openings come to nothing at the
+    second word, so each has a further test, `second_tests`, which a word passes if it can follow there at all.
     """
 
     def __init__(self, patterns: list[Pattern]) -> None:
-        # Short words are the common ones. Giving their tests the low bits keeps most numbers small.
-        by_shortest_word = sorted(_tests_in(patterns), key=lambda keys: min(len(key) * (key[0] != "#") for key in keys))
-        self.tests = {keys: test for test, keys in enumerate(by_shortest_word, 1)}
-        self.places_after: dict[int, tuple[int, ...]] = {}
-        self.tests_after: dict[int, Tests] = {}
-        self.contexts: dict[int, _Context] = {}
-        self._link(START, tuple(sorted(place for each in enumerate(patterns) for place in self._add_pattern(*each))))
+        self.pattern_count = len(patterns)
+        self._numbers: dict[frozenset[str], int] = {}
+        self._word_tests: dict[Element, int] = {}
+        # By place: its test, what it adds to a path, and the places that may follow it.
+        self._places: list[tuple[int, int, tuple[int, ...]]] = [(ALWAYS, 0, ())] * len(patterns)
+        shared: dict[tuple[int, int], set[int]] = {}
+        for number, pattern in enumerate(patterns):
+            places: tuple[int, ...] = (number,)
+            for part, advance in reversed(list(zip(pattern.parts, _IN_PART, strict=True))):
+                places = self._add(part, places, advance)
+            for test, advance, after in map(self._places.__getitem__, places):
+                shared.setdefault((test, advance), set()).update(after)
+        self.openings = numpy.arange(len(self._places), len(self._places) + len(shared))
+        self._places += [(*key, tuple(after)) for key, after in shared.items()]
 
-    def _link(self, place: int, after: tuple[int, ...]) -> None:
-        self.places_after[place] = after
-        self.tests_after[place] = sum({1 << each // STRIDE for each in after})
+        tests, advances, following = zip(*self._places, strict=True) if self._places else ((), (), ())
+        self.tests, self.advances = _numbers(tests), _numbers(advances)
+        self._counts = _numbers(list(map(len, following)))
+        self._ends, self._following = self._counts.cumsum(), _numbers(list(chain.from_iterable(following)))
+        self.test_count = len(self._numbers) + 1 + len(shared)
+        self.second_tests = numpy.arange(self.test_count - len(self._places), self.test_count)
+        self.passed_by, self.always_passed = self._index(list(shared.values()), tests)
+        del self._places, self._numbers, self._word_tests
 
-    def _add_pattern(self, number: int, pattern: Pattern) -> tuple[int, ...]:
-        if MARK not in pattern.elements:
-            return self._add(pattern.elements, (number,))
-        parts, serials = pattern.parts, []
-        places: tuple[int, ...] = (number,)
-        for part in reversed(parts):
-            serials.append(len(self.places_after))
-            places = self._add(part, places)
-        self.contexts[number] = _Context(places, serials[1], serials[2], tuple(map(_fixed_length, parts)))
-        return places
-
-    def _add(self, elements: Sequence, after: tuple[int, ...]) -> tuple[int, ...]:
+    def _add(self, elements: Sequence, after: tuple[int, ...], advance: int) -> tuple[int, ...]:
         """Add places for the elements, to be followed by `after`, and return those that come first."""
         for element in reversed(elements):
             if isinstance(element, Word):
-                place = self.tests[element.keys] * STRIDE + len(self.places_after)
-                self._link(place, after)
-                after = (place,)
+                if element not in self._word_tests:
+                    self._word_tests[element] = self._numbers.setdefault(frozenset(element.keys), len(self._numbers) + 1)
+                self._places.append((self._word_tests[element], advance, after))
+                after = (len(self._places) - 1,)
             elif isinstance(element, Choice):
-                after = tuple(sorted({place for option in element.options for place in self._add(option, after)}))
+                after = tuple({place for option in element.options for place in self._add(option, after, advance)})
         return after
 
-    def mentions(self, number: int, words: list[Tests]) -> list[tuple[int, int]]:
-        """Where the <mention> lies in words that the pattern matches as a whole."""
-        first_places, first_in_mention, first_before, (before, inside, after) = self.contexts[number]
-        if before is not None and after is not None:
-            return [(before, len(words) - after)]
-        if before is not None and inside is not None:
-            return [(before, before + inside)]
-        if inside is not None and after is not None:
-            return [(len(words) - after - inside, len(words) - after)]
-        paths = {(first_places, 0, 0)}
-        for passed in words:
-            paths = {
-                (self.places_after[place], start + (serial >= first_before), end + (serial >= first_in_mention))
-                for places, start, end in paths
-                for place in places
-                if passed >> place // STRIDE & 1
-                for serial in [place % STRIDE]
-            }
-        return sorted({(start, end) for places, start, end in paths if number in places})
+    def _index(self, seconds: list[set[int]], tests: tuple[int, ...]) -> tuple[dict[str, Numbers], Numbers]:
+        """The tests that each key passes, and those that need no key."""
+        implied = [[test] for test in range(len(self._numbers) + 1)]
+        for second_test, places in enumerate(seconds, len(implied)):
+            for test in set(map(tests.__getitem__, places)):
+                implied[test].append(second_test)
+        passed_by: dict[str, list[int]] = {}
+        for keys, test in self._numbers.items():
+            for key in keys:
+                passed_by.setdefault(key, []).extend(implied[test])
+        return {key: _numbers(passed) for key, passed in passed_by.items()}, _numbers(implied[ALWAYS])
+
+    def follow(self, places: Numbers, paths: Numbers) -> tuple[Numbers, Numbers]:
+        """Every place that may come next, each with the path that leads to it."""
+        counts = self._counts.take(places)
+        slots = (self._ends.take(places) - counts.cumsum()).repeat(counts)
+        slots += numpy.arange(len(slots))
+        return self._following.take(slots), paths.repeat(counts)
 
 
-def _tests_in(patterns: list[Pattern]) -> list[tuple[str, ...]]:
-    pending = [element for pattern in patterns for element in pattern.elements]
-    seen: dict[Element, None] = {}
-    while pending:
-        if (element := pending.pop()) not in seen:
-            seen[element] = None
-            pending += [each for option in element.options for each in option] if isinstance(element, Choice) else []
-    return list(dict.fromkeys(element.keys for element in seen if isinstance(element, Word)))
-
-
-def _fixed_length(elements: Sequence) -> int | None:
-    lengths = list(map(_length_of, elements))
-    return None if None in lengths else sum(filter(None, lengths))
-
-
-def _length_of(element: Element) -> int | None:
-    lengths = {_fixed_length(option) for option in element.options} if isinstance(element, Choice) else {1}
-    return lengths.pop() if len(lengths) == 1 else None
+def _numbers(values: tuple[int, ...] | list[int]) -> Numbers:
+    return numpy.array(values, numpy.int64)

@@ -68,6 +68,8 @@ class Pattern:
     elements: Sequence
     opens_clause: bool = False
     closes_clause: bool = False
+    # What must stand somewhere in the same note.
+    needs: Element | None = None
 
     @property
     def parts(self) -> tuple[Sequence, Sequence, Sequence]:
@@ -103,6 +105,9 @@ class Notation:
 
     def _pattern(self, text: str) -> Pattern:
         pieces = _split(text)
+        needs = None
+        if pieces[-2:-1] == ["&"] and pieces[-1][0] == "@":
+            needs, pieces = self._list(pieces[-1][1:], 0), pieces[:-2]
         opens, closes = pieces[:1] == ["^"], pieces[-1:] == ["$"]
         pieces = pieces[opens : len(pieces) - closes]
         options = self._options(pieces[::-1], "", 0)
@@ -110,7 +115,7 @@ class Notation:
         marks = [piece for piece in pieces if piece in "<>"]
         if marks and (marks != ["<", ">"] or elements.count(MARK) != 2):
             raise UserError("it may have one <mention>, outside all brackets")
-        pattern = Pattern(elements, opens, closes)
+        pattern = Pattern(elements, opens, closes, needs)
         if _size(elements) > MAX_WORDS_WRITTEN_OUT:
             raise UserError(f"with its lists and repeats written out it has over {MAX_WORDS_WRITTEN_OUT} words")
         if _may_be_empty(pattern.parts[1]):

@@ -11,6 +11,7 @@ from .notation import INFLECTED
 
 _SHORTEST_BY_SOUND = 5
 _SHORTEST_BY_SLIP = 6
+_HEAD = 4
 
 
 class Speller:
@@ -30,6 +31,9 @@ class Speller:
         for spelling in self._terms:
             for shorter in _shortened(spelling):
                 self._near[shorter] = (spelling, *self._near.get(shorter, ()))
+        # A slip leaves either a word's first letters or all its later ones as they are, which rules out most at once.
+        self._heads = {spelling[:_HEAD] for spelling in self._terms}
+        self._tails = {spelling[0] + spelling[_HEAD + more :] for spelling in self._terms for more in range(3)}
 
     def _sound(self, word: str) -> str:
         return self._letters.sub(lambda letters: self._sounds[letters[0]], word)
@@ -43,6 +47,8 @@ class Speller:
         return self._term_near(sound) or (self._term_near(word) if word != sound else None)
 
     def _term_near(self, spelling: str) -> str | None:
+        if spelling[:_HEAD] not in self._heads and spelling[:1] + spelling[_HEAD + 1 :] not in self._tails:
+            return None
         for shorter in filter(self._near.__contains__, _shortened(spelling)):
             for candidate in self._near[shorter]:
                 if _one_slip_apart(spelling, candidate):

@@ -5,6 +5,7 @@ import re
 from spacy.language import Language
 from spacy.tokenizer import Tokenizer
 
+from es_psych_concepts.core.folding import MAX_CACHED_WORDS
 from es_psych_concepts.core.paths import ASSETS
 
 # Decomposed accents, soft hyphens and zero-width joiners belong to the word they stand in.
@@ -21,4 +22,7 @@ def make_tokenizer(nlp: Language) -> Tokenizer:
         first = rf"(?i:(?:{before})(?={after}))|"
     # spaCy keeps the stretches between infixes as tokens, so with infixes alone each chunk takes one linear scan.
     # It skips an infix at the very start, which is harmless: the next infix cuts that token off.
-    return Tokenizer(nlp.vocab, rules={}, infix_finditer=re.compile(rf"{first}{TOKEN.pattern}").finditer)
+    tokenizer = Tokenizer(nlp.vocab, rules={}, infix_finditer=re.compile(rf"{first}{TOKEN.pattern}").finditer)
+    if hasattr(tokenizer, "max_cache_size"):  # spaCy 3.8 stops caching at 10,000 chunks, which 70 notes fill
+        tokenizer.max_cache_size = MAX_CACHED_WORDS
+    return tokenizer

@@ -1,17 +1,19 @@
 """A note as plain lists of words, which Python reads many times faster than spaCy's Token objects."""
 
 from bisect import bisect_left
-from itertools import compress, pairwise, repeat
-from operator import not_
+from itertools import compress, pairwise
 from weakref import WeakKeyDictionary
 
-from spacy.attrs import ORTH, SENT_START
+import numpy
+from spacy.attrs import IS_ALPHA, ORTH, SENT_START
 from spacy.strings import StringStore
 from spacy.tokens import Doc, Span
 
-from es_psych_concepts.core.folding import FOLDED, Cache, where
+from es_psych_concepts.core.folding import FOLDED, Cache
 
 BULLETS = frozenset("-–—*•·▪●○◦>+")
+
+
 
 
 class Words:
@@ -21,20 +23,26 @@ class Words:
         texts = list(map(text_of.__getitem__, doc.to_array(ORTH).tolist()))
         folded = list(map(FOLDED.__getitem__, texts))
         self.token_count = len(texts)
-        self.tokens = list(where(folded))
+        is_word = numpy.fromiter(map(bool, folded), bool, len(folded))
+        (self._tokens,) = is_word.nonzero()
+        self.tokens: list[int] = self._tokens.tolist()
         self.texts = list(compress(texts, folded))
         self.folded = list(filter(None, folded))
+        # The positions of punctuation, signs and numbers.
+        self.marks: list[int] = (doc.to_array(IS_ALPHA).take(self._tokens) == 0).nonzero()[0].tolist()
         # White space other than one blank, by the position of the word after it.
         self.spaces: dict[int, str] = {}
-        for skipped, i in enumerate(where(map(not_, folded))):
+        for skipped, i in enumerate((~is_word).nonzero()[0].tolist()):
             self.spaces[i - skipped] = self.spaces.get(i - skipped, "") + texts[i]
+        # How many lines end before a word, where any does.
+        counted = ((position, len(f"{space}.".splitlines()) - 1) for position, space in self.spaces.items())
+        self.line_breaks = {position: count for position, count in counted if count}
 
     def __len__(self) -> int:
         return len(self.tokens)
 
     def line_breaks_before(self, position: int) -> int:
-        space = self.spaces.get(position)
-        return len(f"{space}.".splitlines()) - 1 if space else 0
+        return self.line_breaks.get(position, 0)
 
     def position(self, token: int) -> int:
         """The position of the first word at or after a token."""
@@ -45,8 +53,8 @@ class Words:
 
     def sentences(self, doc: Doc) -> list[tuple[int, int]]:
         """The first position and the end of each sentence. A Doc without sentences is one."""
-        starts = (doc.to_array(SENT_START) == 1).nonzero()[0].tolist()
-        return list(pairwise(sorted({0, len(self), *map(bisect_left, repeat(self.tokens), starts)})))
+        starts = self._tokens.searchsorted((doc.to_array(SENT_START) == 1).nonzero()[0])
+        return list(pairwise(sorted({0, len(self), *starts.tolist()})))
 
 
 _WORDS: WeakKeyDictionary[Doc, Words] = WeakKeyDictionary()

@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 from spacy.tokens import Doc
 
-from es_psych_concepts.core.folding import fold, where
+from es_psych_concepts.core.folding import fold
 from es_psych_concepts.core.keys import SECTIONS_KEY
-from es_psych_concepts.matching.automaton import Automaton
+from es_psych_concepts.matching.automaton import Automaton, Match
 from es_psych_concepts.matching.notation import Notation
 from es_psych_concepts.matching.tokenizer import TOKEN
 from es_psych_concepts.matching.words import BULLETS, Words, words_of
@@ -19,7 +19,6 @@ from ..base import VocabularyPipe
 from .sentences import add_sentence_starts, opens_with_label
 
 _MAX_TITLE_WORDS = 10
-_COLON = frozenset(":")
 _DECORATION = BULLETS | frozenset(".)#=")
 
 
@@ -79,28 +78,25 @@ class Sectioner(VocabularyPipe):
     def _headings(self, words: Words, starts: set[int], start: int, end: int) -> Iterator[_Heading]:
         """Known titles that a colon follows, or that stand alone, or that open a sentence in capitals."""
         folded = words.folded
-        colons = [start + i for i in where(map(_COLON.__contains__, folded[start:end]))]
-        before_colon = {i for colon in colons for i in range(max(start, colon - _MAX_TITLE_WORDS), colon)}
-        done = start
-        for opening in sorted(before_colon.union(i for i in starts if start <= i < end)):
-            first, opens = opening, opening in starts or opening == start
-            while (
-                opens
-                and first < min(end - 1, opening + 3)
-                and (folded[first] in _DECORATION or folded[first].isdigit())
-            ):
+        colons = [mark for mark in words.marks if folded[mark] == ":" and start <= mark < end]
+        before_colon = (i for colon in colons for i in range(max(start, colon - _MAX_TITLE_WORDS), colon))
+        # Where a heading would open, by the first word of its title.
+        openings = {first: first for first in before_colon if words.texts[first][0].isupper() or first == start}
+        for opening in sorted((i for i in starts | {start} if start <= i < end), reverse=True):
+            first, last = opening, min(end - 1, opening + 3)
+            while first < last and (folded[first] in _DECORATION or folded[first].isdigit()):
                 first += 1
-            if opening < done or not (opens or words.texts[first][0].isupper()):
+            openings[first] = opening
+        stretches = [(first, min(end, first + _MAX_TITLE_WORDS)) for first in sorted(openings)]
+        done = start
+        for match in sorted(self._titles.find_in(words.texts, stretches, anchored=True), key=_longest_first):
+            first, opening = match.outer_start, openings[match.outer_start]
+            if opening < done or not words.line_breaks.keys().isdisjoint(range(first + 1, match.end)):
                 continue
-            matches = self._titles.find_at(words.texts, first, min(end, first + _MAX_TITLE_WORDS))
-            for match in sorted(matches, key=lambda match: -match.end):
-                if any(map(words.line_breaks_before, range(first + 1, match.end))):
-                    continue
-                colon = match.end < end and folded[match.end] == ":"
-                if colon or (opens and self._stands_out(words, starts, first, match.end)):
-                    done = match.end + colon
-                    yield _Heading(opening, done, match.value)
-                    break
+            colon = match.end < end and folded[match.end] == ":"
+            if colon or (opening in starts or opening == start) and self._stands_out(words, starts, first, match.end):
+                done = match.end + colon
+                yield _Heading(opening, done, match.value)
 
     @staticmethod
     def _stands_out(words: Words, starts: set[int], first: int, end: int) -> bool:
@@ -121,3 +117,7 @@ class Sectioner(VocabularyPipe):
             if breaks > 1 or (shares_its_line and not opens_with_label(words, position)):
                 return position
         return limit
+
+
+def _longest_first(match: Match[Section]) -> tuple[int, int]:
+    return match.outer_start, -match.end

@@ -8,7 +8,7 @@ import numpy
 from spacy.attrs import DEP, SENT_START
 from spacy.tokens import Doc
 
-from es_psych_concepts.core.folding import fold, where
+from es_psych_concepts.core.folding import fold
 from es_psych_concepts.matching.words import BULLETS, Words, words_of
 
 from ..base import VocabularyPipe
@@ -37,7 +37,7 @@ class Sentencizer(VocabularyPipe):
 
     def _after_punctuation(self, words: Words) -> Iterator[int]:
         folded, count = words.folded, len(words)
-        for end in where(map(_ENDS.__contains__, folded[:-1])):
+        for end in [mark for mark in words.marks if folded[mark] in _ENDS and mark < count - 1]:
             if end and folded[end - 1] in _ENDS or self._goes_on(words, end):
                 continue
             start = end + 1

@@ -145,20 +145,25 @@ class ConceptRuler(VocabularyPipe, SpanRuler):
         """Every match of a phrase, in the order of the text, each with the match that overruled it, if any did."""
         words = words_of(doc)
         sentences = words.sentences(doc)
-        texts = words.texts
-        matches = self._automaton.find_in(texts, sentences)
-        if not _QUOTES.isdisjoint(texts):
-            matches += (match for start, end in sentences for match in self._across_quotes(texts, start, end))
+        matches = self._automaton.find_in(words.texts, sentences)
+        if quotes := [mark for mark in words.marks if words.texts[mark] in _QUOTES]:
+            matches += self._across_quotes(words.texts, sentences, quotes)
         if self._patterns:
             matches += self._stock_matches(doc, words, [end for _, end in sentences])
         return judge(matches, self.vocabulary)
 
-    def _across_quotes(self, texts: list[str], start: int, end: int) -> Iterable[Match[Phrase]]:
+    def _across_quotes(
+        self, texts: list[str], sentences: list[tuple[int, int]], quotes: list[int]
+    ) -> Iterable[Match[Phrase]]:
         """The matches that only a quotation mark interrupts: ideas de "suicidio"."""
-        if _QUOTES.isdisjoint(texts[start + 1 : end - 1]):
-            return
-        kept = [position for position in range(start, end) if texts[position] not in _QUOTES]
-        for match in self._automaton.find([texts[position] for position in kept], 0, len(kept)):
+        kept: list[int] = []
+        unquoted = []
+        for start, end in sentences:
+            if bisect_left(quotes, start + 1) < bisect_left(quotes, end - 1):
+                first = len(kept)
+                kept += [position for position in range(start, end) if texts[position] not in _QUOTES]
+                unquoted.append((first, len(kept)))
+        for match in self._automaton.find_in([texts[position] for position in kept], unquoted):
             first, last = kept[match.outer_start], kept[match.outer_end - 1]
             if last - first >= match.outer_end - match.outer_start:
                 yield Match(kept[match.start], kept[match.end - 1] + 1, match.value, first, last + 1)
