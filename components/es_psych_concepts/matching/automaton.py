@@ -4,9 +4,10 @@ spaCy's Matcher tries every pattern at every token. Here a word opens only the p
 and all open paths of a note advance together, in NumPy. No pattern is unbounded, so time is linear.
 """
 
-from collections.abc import Collection, Sequence
-from itertools import repeat
-from typing import Generic, NamedTuple, TypeVar
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from functools import partial
+from itertools import islice, repeat
+from typing import Any, Generic, NamedTuple, TypeVar
 
 import numpy
 
@@ -15,10 +16,10 @@ from .network import BEFORE_START, NEXT_WORD, Network, Numbers
 from .notation import Notation, Pattern
 
 T = TypeVar("T")
-# A long note is taken in blocks of words, which keeps the arrays small.
-_BLOCK = 2048
-# Gaps let several paths reach one place. They are merged only when there are many, since that takes a sort.
-_MANY_PATHS = 4 * _BLOCK
+# Paths are taken so many at a time, which keeps the arrays small.
+_BLOCK = 4096
+# Gaps let several paths reach one place. They are merged only past so many for each word, since that takes a sort.
+_MANY_PATHS = 8
 _COUNT = (1 << BEFORE_START) - 1
 
 
@@ -29,6 +30,15 @@ class Match(NamedTuple, Generic[T]):
     # The whole stretch that matched, context included.
     outer_start: int
     outer_end: int
+
+
+class Search(NamedTuple):
+    """One note's words, and the stretches of them that no match may leave."""
+
+    texts: list[str]
+    sentences: Sequence[tuple[int, int]]
+    # Where a clause opens although no punctuation shows it.
+    edges: Collection[int] = ()
 
 
 class Automaton(Generic[T]):
@@ -51,81 +61,85 @@ class Automaton(Generic[T]):
         """The matches within one sentence, `texts[start:end]`."""
         return self.find_in(texts, [(start, end)])
 
-    def find_in(
-        self,
-        texts: list[str],
-        sentences: Sequence[tuple[int, int]],
-        *,
-        anchored: bool = False,
-        edges: Collection[int] = (),
-    ) -> list[Match[T]]:
-        """The matches within each of the sentences, in the order of the text.
+    def find_in(self, texts: list[str], sentences: Sequence[tuple[int, int]]) -> list[Match[T]]:
+        """The matches within each of the sentences, in the order of the text."""
+        return self.find_each([Search(texts, sentences)])[0]
 
-        If `anchored`, only those that begin where a sentence does. A clause opens at each of `edges`.
-        """
+    def find_each(self, searches: Sequence[Search], anchored: bool = False) -> list[list[Match[T]]]:
+        """The same for several notes, which is quicker. If `anchored`, a match must begin where a sentence does."""
         # An empty word, which no pattern can cross, stands before each sentence and after the last.
-        words, starts, shifts = [""], [], []
-        for start, end in sentences:
-            starts.append(len(words))
-            shifts.append(start - len(words))
-            words += texts[start:end]
-            words.append("")
-        if len(words) == len(starts) + 1:
-            return []
+        words, starts, shifts, note_ends = [""], [], [], []
+        for texts, sentences, _ in searches:
+            for start, end in sentences:
+                if start < end:
+                    starts.append(len(words))
+                    shifts.append(start - len(words))
+                    words += texts[start:end]
+                    words.append("")
+            note_ends.append(len(words))
         kinds = numpy.fromiter(map(self._lexicon.__getitem__, words), numpy.int64, len(words))
-        openers = numpy.array(starts).clip(max=len(words) - 2) if anchored else numpy.arange(1, len(words) - 1)
-        rows = self._lexicon.rows(kinds)
-        blocks = [self._run(kinds, rows, openers[at : at + _BLOCK]) for at in range(0, len(openers), _BLOCK)]
-        found = numpy.concatenate(blocks, axis=1)
+        found = self._run(kinds, numpy.array(starts, numpy.int64) if anchored else numpy.arange(1, len(words) - 1))
         if not found.size:
-            return []
-        found = found.take(numpy.lexsort(found[::-1]), axis=1)
-        firsts, numbers, paths = found
-        ends = paths >> NEXT_WORD
-        shift = numpy.array(shifts).take(numpy.searchsorted(starts, firsts, "right") - 1)
+            return [[] for _ in searches]
+        firsts, ends, numbers, paths = found
+        shift = numpy.array(shifts).take(numpy.array(starts).searchsorted(firsts, "right") - 1)
+        notes = numpy.array(note_ends).searchsorted(firsts, "right")
         opened, closed = self._lexicon.is_edge[kinds[firsts - 1]], self._lexicon.is_edge[kinds[ends]]
-        if edges:
-            is_edge = numpy.zeros(len(texts) + 1, bool)
-            is_edge[list(edges)] = True
-            opened, closed = opened | is_edge[firsts + shift], closed | is_edge[ends + shift]
+        firsts, ends = firsts + shift, ends + shift
+        if edges := [note << NEXT_WORD | edge for note, search in enumerate(searches) for edge in search.edges]:
+            opened |= numpy.isin(notes << NEXT_WORD | firsts, edges, kind="sort")
+            closed |= numpy.isin(notes << NEXT_WORD | ends, edges, kind="sort")
         kept = (opened >= self._opens[numbers]) & (closed >= self._closes[numbers])
-        kept[1:] &= (found[:, 1:] != found[:, :-1]).any(axis=0)
         if self._needs is not None:
-            seen = numpy.zeros(len(self._needs) + 1, bool)
-            seen[numbers] = True
-            kept &= seen[self._needs[numbers]]
-        (chosen,) = kept.nonzero()
-        chosen = chosen[numpy.lexsort((ends[chosen], firsts[chosen]))]
-        outer_starts, paths = (firsts + shift)[chosen], paths[chosen]
+            seen = numpy.zeros((len(searches), len(self._needs) + 1), bool)
+            seen[notes, numbers] = True
+            kept &= seen[notes, self._needs[numbers]]
+        firsts, paths = firsts[kept], paths[kept]
         columns = (
-            (outer_starts + (paths >> BEFORE_START & _COUNT)).tolist(),
-            (outer_starts + (paths & _COUNT)).tolist(),
-            map(self._values.__getitem__, numbers[chosen].tolist()),
-            outer_starts.tolist(),
-            (ends + shift)[chosen].tolist(),
+            (firsts + (paths >> BEFORE_START & _COUNT)).tolist(),
+            (firsts + (paths & _COUNT)).tolist(),
+            map(self._values.__getitem__, numbers[kept].tolist()),
+            firsts.tolist(),
+            ends[kept].tolist(),
         )
-        return list(map(tuple.__new__, repeat(Match), zip(*columns, strict=True)))  # type: ignore[arg-type]
+        matches: Iterator[Any] = map(tuple.__new__, repeat(Match), zip(*columns, strict=True))
+        return [list(islice(matches, count)) for count in numpy.bincount(notes[kept], minlength=len(searches)).tolist()]
 
-    def _run(self, kinds: Numbers, rows: Numbers, openers: Numbers) -> Numbers:
-        """Three rows: the first word of each match that begins at one of `openers`, its pattern, and its path."""
-        network, lexicon = self._network, self._lexicon
-        places, counts = lexicon.openings(kinds.take(openers))
-        paths = openers.repeat(counts)
-        passed = lexicon.passing(rows.take(paths + 1) + network.second_tests.take(places))
-        places, paths = places.take(passed), paths.take(passed) << NEXT_WORD
-        steps = []
+    def _run(self, kinds: Numbers, openers: Numbers) -> Numbers:
+        """A column for each match that begins at one of `openers`, in order: its start, end, pattern and path."""
+        rows, ended = self._lexicon.rows(kinds), []
+        places, paths = _in_blocks(partial(self._open, rows), kinds.take(openers), openers)
         while len(places):
-            paths += network.advances.take(places)
-            if len(places) > _MANY_PATHS:
+            if len(places) > _MANY_PATHS * len(kinds) + _BLOCK:
                 places, paths = numpy.unique((places, paths), axis=1)
-            places, paths = network.follow(places, paths)
-            passed = lexicon.passing(rows.take(paths >> NEXT_WORD) + network.tests.take(places))
-            places, paths = places.take(passed), paths.take(passed)
-            steps.append((places, paths))
-        if not steps:
-            return numpy.empty((3, 0), numpy.int64)
-        places, paths = map(numpy.concatenate, zip(*steps, strict=True))
-        lengths = numpy.arange(1, len(steps) + 1).repeat([len(each) for each, _ in steps])
-        (ended,) = (places < network.pattern_count).nonzero()
-        paths = paths.take(ended)
-        return numpy.array(((paths >> NEXT_WORD) - lengths.take(ended), places.take(ended), paths))
+            places, paths = _in_blocks(partial(self._step, rows), places, paths)
+            (done,) = (places < self._network.pattern_count).nonzero()
+            ended.append((places.take(done), paths.take(done)))
+        if not ended:
+            return numpy.empty((4, 0), numpy.int64)
+        numbers, paths = map(numpy.concatenate, zip(*ended, strict=True))
+        lengths = numpy.arange(1, len(ended) + 1).repeat([len(each) for each, _ in ended])
+        found = numpy.array(((paths >> NEXT_WORD) - lengths, paths >> NEXT_WORD, numbers, paths))
+        found = found.take(numpy.lexsort(found[::-1]), axis=1)
+        is_new = numpy.ones(len(paths), bool)
+        is_new[1:] = (found[:, 1:] != found[:, :-1]).any(axis=0)
+        return found.compress(is_new, axis=1)
+
+    def _open(self, rows: Numbers, kinds: Numbers, openers: Numbers) -> tuple[Numbers, Numbers]:
+        places, counts = self._lexicon.openings(kinds)
+        firsts = openers.repeat(counts)
+        passed = self._lexicon.passing(rows[1:].take(firsts) + self._network.second_tests.take(places))
+        return places.take(passed), firsts.take(passed) << NEXT_WORD
+
+    def _step(self, rows: Numbers, places: Numbers, paths: Numbers) -> tuple[Numbers, Numbers]:
+        paths = paths + self._network.advances.take(places)
+        following, origins = self._network.follow(places)
+        passed = self._lexicon.passing(rows.take(paths >> NEXT_WORD).take(origins) + self._network.tests.take(following))
+        return following.take(passed), paths.take(origins.take(passed))
+
+
+def _in_blocks(work: Callable[[Numbers, Numbers], tuple[Numbers, Numbers]], a: Numbers, b: Numbers) -> Iterable[Numbers]:
+    if len(a) <= _BLOCK:
+        return work(a, b)
+    done = [work(a[first : first + _BLOCK], b[first : first + _BLOCK]) for first in range(0, len(a), _BLOCK)]
+    return map(numpy.concatenate, zip(*done, strict=True))

@@ -82,7 +82,9 @@ class Lexicon(dict[str, int]):
     def _lookup(self, word: str) -> Keys:
         if word[:3] not in self._prefixes:
             return self._forms.get(word, ())
-        return self._forms.get(word, ()) + tuple(key for start, key in self._prefixes[word[:3]] if word.startswith(start))
+        return self._forms.get(word, ()) + tuple(
+            key for start, key in self._prefixes[word[:3]] if word.startswith(start)
+        )
 
     def _add_kind(self, keys: Keys) -> int:
         kind, network = len(self._kinds), self._network

@@ -5,7 +5,7 @@ from itertools import chain
 import numpy
 from numpy.typing import NDArray
 
-from .notation import Choice, Element, Pattern, Sequence, Word
+from .notation import Choice, Pattern, Sequence, Word
 
 Numbers = NDArray[numpy.int64]
 # A test is a set of keys, and a word passes it if it has one of them. This test is passed even by the end of the text.
@@ -29,7 +29,6 @@ class Network:
     def __init__(self, patterns: list[Pattern]) -> None:
         self.pattern_count = len(patterns)
         self._numbers: dict[frozenset[str], int] = {}
-        self._word_tests: dict[Element, int] = {}
         # By place: its test, what it adds to a path, and the places that may follow it.
         self._places: list[tuple[int, int, tuple[int, ...]]] = [(ALWAYS, 0, ())] * len(patterns)
         shared: dict[tuple[int, int], set[int]] = {}
@@ -49,15 +48,14 @@ class Network:
         self.test_count = len(self._numbers) + 1 + len(shared)
         self.second_tests = numpy.arange(self.test_count - len(self._places), self.test_count)
         self.passed_by, self.always_passed = self._index(list(shared.values()), tests)
-        del self._places, self._numbers, self._word_tests
+        del self._places, self._numbers
 
     def _add(self, elements: Sequence, after: tuple[int, ...], advance: int) -> tuple[int, ...]:
         """Add places for the elements, to be followed by `after`, and return those that come first."""
         for element in reversed(elements):
             if isinstance(element, Word):
-                if element not in self._word_tests:
-                    self._word_tests[element] = self._numbers.setdefault(frozenset(element.keys), len(self._numbers) + 1)
-                self._places.append((self._word_tests[element], advance, after))
+                test = self._numbers.setdefault(element.key_set, len(self._numbers) + 1)
+                self._places.append((test, advance, after))
                 after = (len(self._places) - 1,)
             elif isinstance(element, Choice):
                 after = tuple({place for option in element.options for place in self._add(option, after, advance)})
@@ -75,12 +73,13 @@ class Network:
                 passed_by.setdefault(key, []).extend(implied[test])
         return {key: _numbers(passed) for key, passed in passed_by.items()}, _numbers(implied[ALWAYS])
 
-    def follow(self, places: Numbers, paths: Numbers) -> tuple[Numbers, Numbers]:
-        """Every place that may come next, each with the path that leads to it."""
+    def follow(self, places: Numbers) -> tuple[Numbers, Numbers]:
+        """Every place that may come next, each with the index of the one that it follows."""
         counts = self._counts.take(places)
-        slots = (self._ends.take(places) - counts.cumsum()).repeat(counts)
+        origins = numpy.arange(len(places)).repeat(counts)
+        slots = (self._ends.take(places) - counts.cumsum()).take(origins)
         slots += numpy.arange(len(slots))
-        return self._following.take(slots), paths.repeat(counts)
+        return self._following.take(slots), origins
 
 
 def _numbers(values: tuple[int, ...] | list[int]) -> Numbers:

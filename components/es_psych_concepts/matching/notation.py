@@ -30,6 +30,10 @@ class Word:
 
     keys: tuple[str, ...]
 
+    @cached_property
+    def key_set(self) -> frozenset[str]:
+        return frozenset(self.keys)
+
 
 @dataclass(frozen=True, eq=False)
 class Choice:

@@ -14,8 +14,6 @@ from es_psych_concepts.core.folding import FOLDED, Cache
 BULLETS = frozenset("-–—*•·▪●○◦>+")
 
 
-
-
 class Words:
     """The tokens of a Doc that are not white space. A *position* is an index into these lists."""
 

@@ -1,6 +1,8 @@
 """Weighted phrases, from a file in a vocabulary's clues/ folder. docs/studies/diagnosis.md describes the format."""
 
+from bisect import bisect_right
 from collections.abc import Collection
+from math import inf
 from typing import NamedTuple
 
 from spacy.tokens import Doc
@@ -43,16 +45,15 @@ class Clues:
     def find(self, doc: Doc) -> list[Clue]:
         """The clues that lie inside no exclusion, in the order of the text."""
         words = words_of(doc)
-        clues = set()
-        for sentence in words.sentences(doc):
-            matches = self._automaton.find(words.texts, *sentence)
-            excluded_to: dict[int, int] = {}
-            for match in matches:
-                for position in range(match.start, match.end) if match.value is None else ():
-                    excluded_to[position] = max(match.end, excluded_to.get(position, 0))
-            clues |= {
-                Clue(match.start, match.end, *match.value, sentence)
-                for match in matches
-                if match.value and excluded_to.get(match.start, 0) < match.end
-            }
+        sentences = words.sentences(doc)
+        matches = self._automaton.find_in(words.texts, sentences)
+        excluded_to: dict[int, int] = {}
+        for match in matches:
+            for position in range(match.start, match.end) if match.value is None else ():
+                excluded_to[position] = max(match.end, excluded_to.get(position, 0))
+        clues = {
+            Clue(match.start, match.end, *match.value, sentences[bisect_right(sentences, (match.start, inf)) - 1])
+            for match in matches
+            if match.value and excluded_to.get(match.start, 0) < match.end
+        }
         return sorted(clues)

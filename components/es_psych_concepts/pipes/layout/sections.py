@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from functools import cached_property
+from itertools import pairwise
 from typing import NamedTuple
 
 from spacy.tokens import Doc
@@ -82,11 +83,14 @@ class Sectioner(VocabularyPipe):
         before_colon = (i for colon in colons for i in range(max(start, colon - _MAX_TITLE_WORDS), colon))
         # Where a heading would open, by the first word of its title.
         openings = {first: first for first in before_colon if words.texts[first][0].isupper() or first == start}
-        for opening in sorted((i for i in starts | {start} if start <= i < end), reverse=True):
+        inner = sorted(i for i in starts | {start} if start <= i < end)
+        for opening, after in reversed(list(pairwise([*inner, end]))):
             first, last = opening, min(end - 1, opening + 3)
             while first < last and (folded[first] in _DECORATION or folded[first].isdigit()):
                 first += 1
-            openings[first] = opening
+            title = folded[first : first + _MAX_TITLE_WORDS + 1]
+            if after - first <= len(title) or words.texts[first].isupper() or ":" in title or "-" in title:
+                openings[first] = opening
         stretches = [(first, min(end, first + _MAX_TITLE_WORDS)) for first in sorted(openings)]
         done = start
         for match in sorted(self._titles.find_in(words.texts, stretches, anchored=True), key=_longest_first):

@@ -12,6 +12,7 @@ from es_psych_concepts.core.folding import fold
 from es_psych_concepts.matching.words import BULLETS, Words, words_of
 
 from ..base import VocabularyPipe
+from ..batches import InBatches
 
 _ENDS = frozenset(".!?…|")
 _CLOSERS = frozenset(".!?…)]\"'”»’")
@@ -21,7 +22,7 @@ _WRAPPED_LENGTH_IN_ONE_CASE = 60
 _MAX_LABEL_WORDS = 4
 
 
-class Sentencizer(VocabularyPipe):
+class Sentencizer(InBatches, VocabularyPipe):
     @cached_property
     def _abbreviations(self) -> frozenset[str]:
         return frozenset(map(fold, self.vocabulary.grammar.abbreviations))
@@ -30,10 +31,10 @@ class Sentencizer(VocabularyPipe):
     def _joiners(self) -> frozenset[str]:
         return frozenset(map(fold, self.vocabulary.grammar.line_joiners))
 
-    def __call__(self, doc: Doc) -> Doc:
-        words = words_of(doc)
-        add_sentence_starts(doc, (*self._after_punctuation(words), *self._after_white_space(words)))
-        return doc
+    def annotate(self, docs: list[Doc]) -> None:
+        for doc in docs:
+            words = words_of(doc)
+            add_sentence_starts(doc, (*self._after_punctuation(words), *self._after_white_space(words)))
 
     def _after_punctuation(self, words: Words) -> Iterator[int]:
         folded, count = words.folded, len(words)
@@ -122,6 +123,8 @@ def add_sentence_starts(doc: Doc, positions: Iterable[int]) -> None:
     if not len(doc) or doc.has_annotation(DEP):
         return
     tokens = words_of(doc).tokens
-    starts = numpy.where(doc.to_array(SENT_START) == 1, 1, -1)
+    known = doc.to_array(SENT_START).view(numpy.int64)
+    starts = numpy.where(known == 1, 1, -1).astype(numpy.int64)
     starts[[0, *(tokens[position] for position in positions if 0 < position < len(tokens))]] = 1
-    doc.from_array([SENT_START], starts.astype("uint64"))  # type: ignore[arg-type]
+    if (starts != known).any():
+        doc.from_array([SENT_START], starts.view(numpy.uint64))  # type: ignore[arg-type]

@@ -1,7 +1,7 @@
 """The rule matcher: spaCy's SpanRuler, with a vocabulary's phrases compiled for speed."""
 
 from bisect import bisect_left
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -13,7 +13,7 @@ from spacy.pipeline import SpanRuler
 from spacy.tokens import Doc, Span
 
 from es_psych_concepts.core.errors import UserError
-from es_psych_concepts.matching.automaton import Automaton, Match
+from es_psych_concepts.matching.automaton import Automaton, Match, Search
 from es_psych_concepts.matching.notation import Notation
 from es_psych_concepts.matching.stock_export import export_phrases
 from es_psych_concepts.matching.stock_import import NO_MENTION, added_phrase, checked, compile_entry
@@ -21,12 +21,12 @@ from es_psych_concepts.matching.words import Words, words_of
 from es_psych_concepts.vocabulary import Concept, Phrase
 
 from ..base import VocabularyPipe, vocabulary_pipes
+from ..batches import InBatches
 from .overlaps import Verdict, judge
+from .quoted import Unquoted
 
-_QUOTES = frozenset("\"'“”‘’«»")
 
-
-class ConceptRuler(VocabularyPipe, SpanRuler):
+class ConceptRuler(InBatches, VocabularyPipe, SpanRuler):
     """Writes the mentions of a vocabulary's phrases to a span group, with the phrase's id as `span.id_`.
 
     Added patterns join the compiled phrases where they can. Those that need more of spaCy's Matcher run on it.
@@ -136,37 +136,27 @@ class ConceptRuler(VocabularyPipe, SpanRuler):
         self.add_patterns(entries)
         return self
 
+    def annotate(self, docs: list[Doc]) -> None:
+        for doc, verdicts in zip(docs, self._verdicts(docs), strict=True):
+            self.set_annotations(doc, _spans(doc, verdicts))
+
     def match(self, doc: Doc) -> list[Span]:
-        words = words_of(doc)
-        kept = (verdict.match for verdict in self.verdicts(doc) if verdict.overruled_by is None)
-        return [words.span(doc, match.start, match.end, match.value.concept, match.value.id) for match in kept]
+        return _spans(doc, self.verdicts(doc))
 
     def verdicts(self, doc: Doc) -> list[Verdict]:
         """Every match of a phrase, in the order of the text, each with the match that overruled it, if any did."""
-        words = words_of(doc)
-        sentences = words.sentences(doc)
-        matches = self._automaton.find_in(words.texts, sentences)
-        if quotes := [mark for mark in words.marks if words.texts[mark] in _QUOTES]:
-            matches += self._across_quotes(words.texts, sentences, quotes)
-        if self._patterns:
-            matches += self._stock_matches(doc, words, [end for _, end in sentences])
-        return judge(matches, self.vocabulary)
+        return next(self._verdicts([doc]))
 
-    def _across_quotes(
-        self, texts: list[str], sentences: list[tuple[int, int]], quotes: list[int]
-    ) -> Iterable[Match[Phrase]]:
-        """The matches that only a quotation mark interrupts: ideas de "suicidio"."""
-        kept: list[int] = []
-        unquoted = []
-        for start, end in sentences:
-            if bisect_left(quotes, start + 1) < bisect_left(quotes, end - 1):
-                first = len(kept)
-                kept += [position for position in range(start, end) if texts[position] not in _QUOTES]
-                unquoted.append((first, len(kept)))
-        for match in self._automaton.find_in([texts[position] for position in kept], unquoted):
-            first, last = kept[match.outer_start], kept[match.outer_end - 1]
-            if last - first >= match.outer_end - match.outer_start:
-                yield Match(kept[match.start], kept[match.end - 1] + 1, match.value, first, last + 1)
+    def _verdicts(self, docs: list[Doc]) -> Iterator[list[Verdict]]:
+        notes = list(map(words_of, docs))
+        plain = [Search(words.texts, words.sentences(doc), ()) for doc, words in zip(docs, notes, strict=True)]
+        unquoted = [Unquoted(words, search.sentences) for words, search in zip(notes, plain, strict=True)]
+        found = self._automaton.find_each(plain + [each.search for each in unquoted])
+        for number, doc in enumerate(docs):
+            matches = found[number] + unquoted[number].restore(found[len(docs) + number])
+            if self._patterns:
+                matches += self._stock_matches(doc, notes[number], [end for _, end in plain[number].sentences])
+            yield judge(matches, self.vocabulary)
 
     def _stock_matches(self, doc: Doc, words: Words, sentence_ends: list[int]) -> Iterable[Match[Phrase]]:
         for span in SpanRuler.match(self, doc):
@@ -176,3 +166,12 @@ class ConceptRuler(VocabularyPipe, SpanRuler):
 
     def set_annotations(self, doc: Doc, matches: Iterable[Span]) -> None:
         doc.spans[str(self.key)] = list(matches)
+
+
+def _spans(doc: Doc, verdicts: list[Verdict]) -> list[Span]:
+    tokens = words_of(doc).tokens
+    return [
+        Span(doc, tokens[start], tokens[end - 1] + 1, phrase.concept, span_id=phrase.id)
+        for (start, end, phrase, _, _), overruled_by in verdicts
+        if overruled_by is None
+    ]

@@ -60,8 +60,9 @@ class ConText:
         section = ""
         of_section: dict[str, Reason] = {}
         of_list: dict[str, Reason] = {}
-        found = _by_sentence(self._find(words, *map(sentences.__getitem__, grouped)), starts)
-        story = _Story(lambda start, end: _holding(self._find(words, (start, end)), words, start, ""))
+        del sentences[max(grouped) + 1 :]
+        found = _by_sentence(self._find(words, *sentences), starts)
+        story = _Story(lambda number: _holding(found.get(number, []), words, starts[number], ""))
         for number, (start, end) in enumerate(sentences):
             if start in opening:
                 section, of_section = opening[start]
@@ -72,10 +73,9 @@ class ConText:
                 story.restart()
             opens_list = words.folded[end - 1] == ":"
             if not (number in grouped or of_section or of_list or opens_list):
-                story.skip(start, end)
+                story.skip(number)
                 continue
-            matches = found.get(number, []) if number in grouped else self._find(words, (start, end))
-            cues = story.sift(_holding(matches, words, start, section))
+            cues = story.sift(_holding(found.get(number, []), words, start, section))
             if any(cue.value.follows for cue in cues) and not self._follows_relative(words, sentences, number):
                 cues = [cue for cue in cues if not cue.value.follows]
             if not (of_section or of_list or any(cue.value.sets for cue in cues)):
@@ -111,24 +111,24 @@ class ConText:
 class _Story:
     """Past tense alone is not history, but it is once the paragraph has set its story at a date in the past."""
 
-    def __init__(self, find_cues: Callable[[int, int], list[Match[Rule]]]) -> None:
+    def __init__(self, find_cues: Callable[[int], list[Match[Rule]]]) -> None:
         self._find_cues = find_cues
         self.restart()
 
     def restart(self) -> None:
         self._is_past = False
-        self._unread: list[tuple[int, int]] = []
+        self._unread: list[int] = []
 
-    def skip(self, start: int, end: int) -> None:
+    def skip(self, number: int) -> None:
         """Note a sentence without mentions, to be read only if a later one depends on it."""
-        self._unread.append((start, end))
+        self._unread.append(number)
 
     def sift(self, cues: list[Match[Rule]]) -> list[Match[Rule]]:
         """The next sentence's cues, without those that continue a past story if there is none."""
         plain = [cue for cue in cues if not cue.value.continues_story]
         if self._set_time(plain) or len(plain) == len(cues):
             return plain
-        while self._unread and not self._set_time(self._find_cues(*self._unread.pop())):
+        while self._unread and not self._set_time(self._find_cues(self._unread.pop())):
             pass
         return cues if self._is_past else plain
 
