@@ -134,11 +134,15 @@ class Automaton(Generic[T]):
     def _step(self, rows: Numbers, places: Numbers, paths: Numbers) -> tuple[Numbers, Numbers]:
         paths = paths + self._network.advances.take(places)
         following, origins = self._network.follow(places)
-        passed = self._lexicon.passing(rows.take(paths >> NEXT_WORD).take(origins) + self._network.tests.take(following))
+        passed = self._lexicon.passing(
+            rows.take(paths >> NEXT_WORD).take(origins) + self._network.tests.take(following)
+        )
         return following.take(passed), paths.take(origins.take(passed))
 
 
-def _in_blocks(work: Callable[[Numbers, Numbers], tuple[Numbers, Numbers]], a: Numbers, b: Numbers) -> Iterable[Numbers]:
+def _in_blocks(
+    work: Callable[[Numbers, Numbers], tuple[Numbers, Numbers]], a: Numbers, b: Numbers
+) -> Iterable[Numbers]:
     if len(a) <= _BLOCK:
         return work(a, b)
     done = [work(a[first : first + _BLOCK], b[first : first + _BLOCK]) for first in range(0, len(a), _BLOCK)]

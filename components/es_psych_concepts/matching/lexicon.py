@@ -80,11 +80,10 @@ class Lexicon(dict[str, int]):
         return kind
 
     def _lookup(self, word: str) -> Keys:
-        if word[:3] not in self._prefixes:
-            return self._forms.get(word, ())
-        return self._forms.get(word, ()) + tuple(
-            key for start, key in self._prefixes[word[:3]] if word.startswith(start)
-        )
+        keys = self._forms.get(word, ())
+        if word[:3] in self._prefixes:
+            keys += tuple(key for prefix, key in self._prefixes[word[:3]] if word.startswith(prefix))
+        return keys
 
     def _add_kind(self, keys: Keys) -> int:
         kind, network = len(self._kinds), self._network

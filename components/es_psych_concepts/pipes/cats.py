@@ -9,10 +9,25 @@ from spacy.training import Example
 from es_psych_concepts.core.spans import mentions_of
 
 from .base import VocabularyPipe
+from .batches import InBatches
 
 
-class ConceptCats(VocabularyPipe):
-    """Sets `doc.cats` to 1.0 for affirmed concepts and 0.0 for the rest. A failed note gets none."""
+class ConceptCats(InBatches, VocabularyPipe):
+    """`psych_cats`: turns a note's mentions into its concepts.
+
+    Extensions:
+        `doc.cats` has every concept: 1.0 if it or a descendant is affirmed, else 0.0. A failed note gets none.
+
+    Parameters:
+        vocabulary: The name of a built-in vocabulary, or the path of a folder.
+        scorer: What `nlp.evaluate` scores the pipeline with.
+
+    Example:
+        >>> import spacy
+        >>> doc = spacy.load("es_psych_concepts")("Oye voces. Niega insomnio.")
+        >>> doc.cats["hallucinations"], doc.cats["insomnia"]
+        (1.0, 0.0)
+    """
 
     def __init__(self, name: str, vocabulary: str, scorer: Callable[..., dict[str, Any]] | None) -> None:
         super().__init__(name, vocabulary)
@@ -22,11 +37,11 @@ class ConceptCats(VocabularyPipe):
     def labels(self) -> tuple[str, ...]:
         return tuple(self.vocabulary.concepts)
 
-    def __call__(self, doc: Doc) -> Doc:
-        if not doc._.failures:
-            doc.cats.update(dict.fromkeys(self.vocabulary.concepts, 0.0))
-            doc.cats.update(dict.fromkeys(self.vocabulary.concepts_in(mentions_of(doc), doc._.note_labels), 1.0))
-        return doc
+    def annotate(self, docs: list[Doc]) -> None:
+        for doc in docs:
+            if not doc._.failures:
+                doc.cats.update(dict.fromkeys(self.vocabulary.concepts, 0.0))
+                doc.cats.update(dict.fromkeys(self.vocabulary.concepts_in(mentions_of(doc), doc._.note_labels), 1.0))
 
     def score(self, examples: Iterable[Example], **options: Any) -> dict[str, Any]:
         return self.scorer(examples, vocabulary=self.vocabulary) if self.scorer else {}

@@ -7,6 +7,7 @@ from es_psych_concepts.core.keys import MENTIONS_KEY
 from es_psych_concepts.vocabulary import Vocabulary
 
 from .base import VocabularyPipe
+from .batches import InBatches
 
 
 def is_routed_to(engine: str, label: str, routes: dict[str, list[str]], vocabulary: Vocabulary) -> bool:
@@ -15,10 +16,22 @@ def is_routed_to(engine: str, label: str, routes: dict[str, list[str]], vocabula
     return engine in routes.get(label, routes.get(concept.domain if concept else "", [engine]))
 
 
-class Merger(VocabularyPipe):
-    """Takes the engines in order. A later one adds a span only where no earlier one has that concept or its kin.
+class Merger(InBatches, VocabularyPipe):
+    """`psych_merge`: joins the engines' mentions. A later engine adds one only where no earlier has it or its kin.
 
-    `routes` limits a concept, or a whole domain, to some of the engines.
+    Extensions:
+        `doc.spans["sc"]` has the mentions, and `doc.ents` the longest of them that do not overlap.
+
+    Parameters:
+        vocabulary: The name of a built-in vocabulary, or the path of a folder.
+        engines: The span groups to take, the most trusted first.
+        routes: For a concept or a whole domain, the only engines that may find it.
+
+    Example:
+        >>> import spacy
+        >>> nlp = spacy.load("es_psych_concepts", config={"components.merge.routes": {"insomnia": ["llm"]}})
+        >>> [span.label_ for span in nlp("Insomnio y anhedonia.").ents]
+        ['anhedonia']
     """
 
     def __init__(self, name: str, vocabulary: str, engines: list[str], routes: dict[str, list[str]]) -> None:
@@ -26,7 +39,11 @@ class Merger(VocabularyPipe):
         self.engines = engines
         self.routes = routes
 
-    def __call__(self, doc: Doc) -> Doc:
+    def annotate(self, docs: list[Doc]) -> None:
+        for doc in docs:
+            self._merge(doc)
+
+    def _merge(self, doc: Doc) -> None:
         mentions: list[Span] = []
         for engine in self.engines:
             spans = list(doc.spans.get(engine, ()))
@@ -38,7 +55,6 @@ class Merger(VocabularyPipe):
                 mentions += spans
         doc.spans[MENTIONS_KEY] = mentions
         self._add_entities(doc, mentions)
-        return doc
 
     def _new(self, spans: list[Span], mentions: list[Span]) -> list[Span]:
         lineage = self.vocabulary.lineage

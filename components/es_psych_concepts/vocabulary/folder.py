@@ -67,9 +67,7 @@ def _read_folder(folder: Path) -> Vocabulary:
     if wrong := [section.id for section in sections if section.flag not in ("", *FLAGS)]:
         raise UserError(f"sections.tsv: the flag of '{wrong[0]}' is none of {', '.join(FLAGS)}.")
     if folder.parent != ASSETS:  # a user's folder may use a list that its language no longer has
-        texts = (
-            [line.text for _, line in rules] + [cue.literal for cue in imported] + [row.titles for row in sections]
-        )
+        texts = [line.text for _, line in rules] + [cue.literal for cue in imported] + [row.titles for row in sections]
         lists = completed(lists, texts, released_lists(shared.name))
     return Vocabulary(
         name=folder.name,

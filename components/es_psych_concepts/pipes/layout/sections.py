@@ -10,7 +10,7 @@ from spacy.tokens import Doc
 
 from es_psych_concepts.core.folding import fold
 from es_psych_concepts.core.keys import SECTIONS_KEY
-from es_psych_concepts.matching.automaton import Automaton, Match
+from es_psych_concepts.matching.automaton import Automaton, Match, Search
 from es_psych_concepts.matching.notation import Notation
 from es_psych_concepts.matching.tokenizer import TOKEN
 from es_psych_concepts.matching.words import BULLETS, Words, words_of
@@ -93,7 +93,9 @@ class Sectioner(VocabularyPipe):
                 openings[first] = opening
         stretches = [(first, min(end, first + _MAX_TITLE_WORDS)) for first in sorted(openings)]
         done = start
-        for match in sorted(self._titles.find_in(words.texts, stretches, anchored=True), key=_longest_first):
+        for match in sorted(
+            self._titles.find_each([Search(words.texts, stretches)], anchored=True)[0], key=_longest_first
+        ):
             first, opening = match.outer_start, openings[match.outer_start]
             if opening < done or not words.line_breaks.keys().isdisjoint(range(first + 1, match.end)):
                 continue

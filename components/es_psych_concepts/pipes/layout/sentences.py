@@ -23,6 +23,21 @@ _MAX_LABEL_WORDS = 4
 
 
 class Sentencizer(InBatches, VocabularyPipe):
+    """`psych_sentences`: divides a note into sentences, and keeps a short answer with its question.
+
+    Extensions:
+        `token.is_sent_start` and `doc.sents`. A parser's sentences are left alone.
+
+    Parameters:
+        vocabulary: The vocabulary whose language gives the abbreviations.
+
+    Example:
+        >>> import spacy
+        >>> doc = spacy.load("es_psych_concepts")("Niega ideas de\\nmuerte\\nDuerme bien")
+        >>> [sentence.text.split() for sentence in doc.sents]
+        [['Niega', 'ideas', 'de', 'muerte'], ['Duerme', 'bien']]
+    """
+
     @cached_property
     def _abbreviations(self) -> frozenset[str]:
         return frozenset(map(fold, self.vocabulary.grammar.abbreviations))

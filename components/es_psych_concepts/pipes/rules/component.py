@@ -27,9 +27,24 @@ from .quoted import Unquoted
 
 
 class ConceptRuler(InBatches, VocabularyPipe, SpanRuler):
-    """Writes the mentions of a vocabulary's phrases to a span group, with the phrase's id as `span.id_`.
+    """`psych_ruler`: finds a vocabulary's phrases.
 
     Added patterns join the compiled phrases where they can. Those that need more of spaCy's Matcher run on it.
+
+    Extensions:
+        `doc.spans["rules"]` has the mentions, with the concept as `label_` and the phrase's id as `id_`.
+
+    Parameters:
+        vocabulary: The name of a built-in vocabulary, or the path of a folder.
+        spans_key: The span group to write.
+
+    Example:
+        >>> import spacy
+        >>> nlp = spacy.load("es_psych_concepts")
+        >>> nlp.get_pipe("rules").add_patterns([{"label": "insomnia", "pattern": "ojo pelado"}])
+        >>> doc = nlp("Pasa la noche a ojo pelado.")
+        >>> [(span.text, span.label_) for span in doc.spans["rules"]]
+        [('ojo pelado', 'insomnia')]
     """
 
     def __init__(self, nlp: Language, name: str, vocabulary: str, spans_key: str) -> None:
