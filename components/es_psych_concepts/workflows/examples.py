@@ -12,7 +12,7 @@ from es_psych_concepts.core.mention import Mention
 from es_psych_concepts.core.spans import mentions_of
 from es_psych_concepts.gold import parse_markup, to_markup
 from es_psych_concepts.pipelines import vocabulary_of
-from es_psych_concepts.pipes.diagnosis.stated import StatedDiagnosis
+from es_psych_concepts.pipes.diagnosis.stated import NAMES_KEY
 from es_psych_concepts.pipes.rules.component import ConceptRuler
 from es_psych_concepts.pipes.status.context import ConText
 from es_psych_concepts.vocabulary import Cue, Phrase
@@ -22,8 +22,6 @@ from es_psych_concepts.vocabulary.rule_files import Line
 class Examples:
     def __init__(self, nlp: Language) -> None:
         self._nlp, self._vocabulary = nlp, vocabulary_of(nlp)
-        # It keeps one of a note's mentions, and an example marks them all.
-        self._skipped = [name for name, pipe in nlp.pipeline if isinstance(pipe, StatedDiagnosis)]
 
     @cached_property
     def _context(self) -> ConText:
@@ -41,7 +39,9 @@ class Examples:
             text, marked = parse_markup(marked_up.replace("\\n", "\r\n").replace("\\t", "\t"))
         except UserError as error:
             return str(error)
-        doc = self._nlp(text, disable=self._skipped)
+        doc = self._nlp(text)
+        if NAMES_KEY in doc.spans:  # an example marks every diagnosis, and not only the main one
+            doc.spans[MENTIONS_KEY] = list(doc.spans[NAMES_KEY])
         if not self._agree(marked, found := mentions_of(doc)):
             return "the pipeline gives: " + to_markup(text, found).replace("\r\n", "\\n").replace("\t", "\\t")
         if isinstance(rule, Cue):
