@@ -32,16 +32,25 @@ def command() -> None:
 
 
 @command.command()
-@click.option("--out", required=True, type=_FILE, help="The workbook to write (.xlsx).")
+@click.option("--out", required=True, type=_FILE, help="A workbook (.xlsx), or the cues for medspaCy (.json).")
 @pipeline_option()
-@vocabulary_option("Include this spreadsheet's words.", type=click.Path(exists=True, dir_okay=False))
+@vocabulary_option("Use this spreadsheet's or folder's words.", type=click.Path(exists=True))
 @overwrite_option
 def export(out: Path, pipeline: str, vocabulary: str | None, overwrite: bool) -> None:
-    """Write a pipeline's vocabulary as a workbook to edit."""
+    """Write a pipeline's vocabulary as a workbook to edit, or its cues as medspaCy's JSON."""
     from es_psych_concepts.io.spreadsheets.export import write_spreadsheet
+    from es_psych_concepts.io.writers import whole_file
+    from es_psych_concepts.matching.medspacy_export import cues_as_json
 
+    if out.suffix.lower() not in (".xlsx", ".json"):
+        raise UserError(f"{out} must end in .xlsx or .json.")
     claim_file(out, overwrite, vocabulary)
     words = PipelineSpec(pipeline, vocabulary).words()
+    if out.suffix.lower() == ".json":
+        with whole_file(out) as partial_path:
+            partial_path.write_text(cues_as_json(words), encoding="ascii")
+        click.echo(f"Wrote {len(words.cues)} cues to {out}")
+        return
     write_spreadsheet(words, out)
     click.echo(
         f"Wrote {len(words.concepts)} concepts, {len(words.phrases):,} phrases and {len(words.cues)} cues to {out}"
@@ -49,10 +58,45 @@ def export(out: Path, pipeline: str, vocabulary: str | None, overwrite: bool) ->
 
 
 @command.command()
-@click.argument("file", type=click.Path(exists=True))
+@click.argument("file", type=click.Path(exists=True), metavar="FILE_OR_FOLDER")
 @pipeline_option()
 def check(file: str, pipeline: str) -> None:
-    """List a spreadsheet's mistakes by row, or else the rules that it adds and takes away."""
+    """Find the mistakes in a spreadsheet or a vocabulary's folder.
+
+    For a spreadsheet with none, list the rules that it adds and takes away. For a folder, run the examples that stand
+    under its phrases and cues.
+    """
+    if Path(file).is_dir():
+        _run_examples(Path(file), pipeline)
+    else:
+        _list_changed_rules(file, pipeline)
+    click.echo("No mistakes.")
+
+
+def _run_examples(folder: Path, pipeline: str) -> None:
+    from es_psych_concepts.matching.notation import Notation
+    from es_psych_concepts.pipelines import vocabulary_of
+    from es_psych_concepts.vocabulary import Phrase
+    from es_psych_concepts.vocabulary.folder import rule_files, rules_of
+    from es_psych_concepts.workflows.examples import Examples
+
+    # A full path, since a bare name such as "als" would mean the built-in vocabulary.
+    nlp = PipelineSpec(pipeline, str(folder.absolute())).open()
+    rules = [each for path in rule_files(folder) for each in rules_of(path, {})]
+    notation = Notation(vocabulary_of(nlp))
+    for rule, line in rules:
+        try:
+            notation.parse(rule.text if isinstance(rule, Phrase) else rule.literal)
+        except UserError as error:
+            raise UserError(f"{line.place}: {error}") from None
+    mistakes = list(Examples(nlp).mistakes(rules))
+    examples, without = sum(len(line.examples) for _, line in rules), sum(not line.examples for _, line in rules)
+    click.echo(f"Rules: {len(rules):,}. Rules with no example: {without:,}. Examples run: {examples:,}.")
+    if mistakes:
+        raise UserError("\n".join([f"Examples that fail: {len(mistakes):,}.", *mistakes]))
+
+
+def _list_changed_rules(file: str, pipeline: str) -> None:
     from es_psych_concepts.io.spreadsheets.sheets import SHEETS
 
     before, after = PipelineSpec(pipeline).words(), PipelineSpec(pipeline, file).words()
@@ -61,7 +105,6 @@ def check(file: str, pipeline: str) -> None:
         for sign, rows, others in (("-", old, new), ("+", new, old)):
             for row in (row for row in rows if row not in others):
                 click.echo(f"{sign} {sheet.title}: {', '.join(filter(None, row[:3]))}")
-    click.echo("No mistakes.")
 
 
 @command.command()

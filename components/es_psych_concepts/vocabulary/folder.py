@@ -15,6 +15,7 @@ from es_psych_concepts.core.mention import FLAGS
 from es_psych_concepts.core.paths import ASSETS
 
 from .cue_groups import cue_of
+from .medspacy_json import read_cues
 from .model import Concept, Cue, Grammar, Phrase, Section, Vocabulary
 from .released import completed, released_lists
 from .rule_files import Line, read_groups, rules_in
@@ -62,12 +63,14 @@ def _read_folder(folder: Path) -> Vocabulary:
     for rule, line in rules:
         if isinstance(rule, Phrase) and rule.concept not in concepts:
             raise UserError(f"{line.place}: '{rule.concept}' is not in concepts.tsv.")
-    imported = [cue for path in folder.glob("cues.json") for cue in _read_medspacy_cues(path)]
+    cues = [rule for rule, _ in rules if isinstance(rule, Cue)]
+    for path in folder.glob("cues.json"):
+        cues += [cue for cue in read_cues(str(path), _read_json(path), lists) if cue not in cues]
     sections = [row for base in both for path in base.glob("sections.tsv") for row in _read_rows(path, Section)]
     if wrong := [section.id for section in sections if section.flag not in ("", *FLAGS)]:
         raise UserError(f"sections.tsv: the flag of '{wrong[0]}' is none of {', '.join(FLAGS)}.")
     if folder.parent != ASSETS:  # a user's folder may use a list that its language no longer has
-        texts = [line.text for _, line in rules] + [cue.literal for cue in imported] + [row.titles for row in sections]
+        texts = [line.text for _, line in rules] + [cue.literal for cue in cues] + [row.titles for row in sections]
         lists = completed(lists, texts, released_lists(shared.name))
     return Vocabulary(
         name=folder.name,
@@ -76,7 +79,7 @@ def _read_folder(folder: Path) -> Vocabulary:
         concepts=concepts,
         phrases=tuple(dict.fromkeys(rule for rule, _ in rules if isinstance(rule, Phrase))),
         lists=lists,
-        cues=(*(rule for rule, _ in rules if isinstance(rule, Cue)), *imported),
+        cues=tuple(cues),
         sections=tuple(sections),
         files=dict(_other_files(folder)),
     )
@@ -120,15 +123,6 @@ def _read_rows(path: Path, kind: Any) -> Iterator[Any]:
             raise UserError(f"{path}, line {number}: needs an id of its own and its other columns, separated by tabs.")
         seen.add(row["id"])
         yield kind(**row)
-
-
-def _read_medspacy_cues(path: Path) -> Iterator[Cue]:
-    for number, rule in enumerate(_read_json(path).get("context_rules", ()), 1):
-        try:
-            names = {key: rule[key].upper() for key in ("category", "direction") if key in rule}
-            yield Cue(**{key: value for key, value in rule.items() if value is not None} | names)
-        except (TypeError, AttributeError, UserError) as error:
-            raise UserError(f"{path}, rule {number}: {error}") from None
 
 
 def rule_files(folder: Path) -> list[Path]:

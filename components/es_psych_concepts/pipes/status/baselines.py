@@ -8,15 +8,13 @@ from spacy.language import Language
 from spacy.tokens import Doc, Span
 
 from es_psych_concepts.core.extras import require
-from es_psych_concepts.core.mention import FLAGS, Evidence
+from es_psych_concepts.core.mention import Evidence
 from es_psych_concepts.core.spans import register_extensions
-from es_psych_concepts.matching.notation import Notation
-from es_psych_concepts.matching.stock_export import Exporter
+from es_psych_concepts.matching.medspacy_export import ended_flags, token_patterns
 from es_psych_concepts.matching.words import words_of
 from es_psych_concepts.vocabulary import Cue, Vocabulary
-from es_psych_concepts.vocabulary.model import CLEARS_FLAG, SETS_FLAG
+from es_psych_concepts.vocabulary.model import SETS_FLAG
 
-_CONDITIONS = ("story", "sections", "follows", "after_mention", "weak", "opens_sentence")
 # A flag, the rule that set it, and the cue's tokens in the copied sentence if the engine tells them.
 _Finding = tuple[str, str, tuple[int, int] | None]
 
@@ -67,44 +65,24 @@ class MedspacyConText(_SentenceEngine):
 
 
 def _medspacy_rules(vocabulary: Vocabulary) -> Iterator[dict[str, Any]]:
-    notation, exporter = Notation(vocabulary), Exporter(vocabulary)
-    cues = [cue for cue in vocabulary.cues if _suits_medspacy(cue, notation)]
-    enders = {_category(cue): _ended_flags(cue) for cue in cues}
-    for cue in cues:
-        for variant in [{"pattern": cue.pattern}] if cue.pattern else exporter.variants(notation.parse(cue.literal)):
-            yield {
-                "literal": cue.id,
-                "category": _category(cue),
-                # medspaCy's TERMINATE ends every flag. A pseudo-cue named in `terminated_by` ends only some.
-                "direction": "PSEUDO" if _ended_flags(cue) else cue.direction,
-                "terminated_by": {name for name, flags in enders.items() if SETS_FLAG.get(cue.category) in flags},
-                "pattern": variant["pattern"],
-                "max_scope": cue.max_scope,
-                "max_targets": cue.max_targets,
-                "allowed_types": set(cue.allowed_types) if cue.allowed_types else None,
-                "excluded_types": set(cue.excluded_types) if cue.excluded_types else None,
-            }
-
-
-def _suits_medspacy(cue: Cue, notation: Notation) -> bool:
-    """A cue would do harm without a condition that medspaCy cannot state. It also takes context for part of the cue."""
-    if any(map(cue.metadata.get, _CONDITIONS)) or cue.metadata.get("ends") == []:
-        return False
-    if cue.pattern:
-        return True
-    pattern = notation.parse(cue.literal)
-    before, _, after = pattern.parts
-    return not (pattern.closes_clause or _ended_flags(cue) and (before or after))
-
-
-def _ended_flags(cue: Cue) -> list[str]:
-    if cue.direction == "TERMINATE":
-        return cue.metadata.get("ends", list(FLAGS))
-    return [CLEARS_FLAG[cue.category]] if cue.category in CLEARS_FLAG else []
+    enders = {_category(cue): ended_flags(cue) for cue in vocabulary.cues}
+    for cue, pattern in token_patterns(vocabulary):
+        yield {
+            "literal": cue.id,
+            "category": _category(cue),
+            # medspaCy's TERMINATE ends every flag. A pseudo-cue named in `terminated_by` ends only some.
+            "direction": "PSEUDO" if ended_flags(cue) else cue.direction,
+            "terminated_by": {name for name, flags in enders.items() if SETS_FLAG.get(cue.category) in flags},
+            "pattern": pattern,
+            "max_scope": cue.max_scope,
+            "max_targets": cue.max_targets,
+            "allowed_types": set(cue.allowed_types) if cue.allowed_types else None,
+            "excluded_types": set(cue.excluded_types) if cue.excluded_types else None,
+        }
 
 
 def _category(cue: Cue) -> str:
-    return "_".join(["ENDS", *flags]).upper() if (flags := _ended_flags(cue)) else cue.category
+    return "_".join(["ENDS", *flags]).upper() if (flags := ended_flags(cue)) else cue.category
 
 
 class Negspacy(_SentenceEngine):
