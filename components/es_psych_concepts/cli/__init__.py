@@ -1,5 +1,7 @@
 """The `psych-concepts` command. Each module here holds one command, named `command`, and is imported when used."""
 
+import atexit
+import gc
 import io
 import sys
 from importlib import import_module
@@ -11,6 +13,7 @@ from es_psych_concepts.about import __version__
 from es_psych_concepts.core.errors import UserError
 from es_psych_concepts.core.extras import is_about_to_be_installed
 
+_OBJECTS_BETWEEN_COLLECTIONS = 20_000
 # The summaries stand here so that --help imports no command, and with it no spaCy.
 JOBS = {
     "Find the concepts in your notes": {
@@ -48,6 +51,10 @@ class _Commands(click.Group):
         # Windows writes redirected output in a code page, which lacks many of the characters that a note may hold.
         if isinstance(sys.stdout, io.TextIOWrapper):
             sys.stdout.reconfigure(errors="backslashreplace")
+        # Loading spaCy and the rules makes many objects that last. Searching them for garbage, again and again
+        # and once more at the end, took a quarter of a short command's time.
+        gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+        atexit.register(gc.freeze)
         return super().main(*args, **options)
 
     def list_commands(self, ctx: click.Context) -> list[str]:
