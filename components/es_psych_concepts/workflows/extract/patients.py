@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import date
-from functools import cache
+from functools import cache, lru_cache
 from hashlib import blake2b
 from typing import Any, NamedTuple
 
@@ -59,6 +59,7 @@ def status_of(flags: tuple[str, ...]) -> str:
     return DENIED if is_affirmed(set(flags) - {"negated"}) else OTHER
 
 
+@lru_cache(maxsize=256)  # a patient's notes repeat their sentences
 def _digest(sentence: str) -> bytes:
     return blake2b(" ".join(sentence.lower().split()).rstrip(" .").encode(), digest_size=8).digest()
 
@@ -70,10 +71,9 @@ def mark_copies(results: Iterable[Result]) -> Iterator[Result]:
     for result in results:
         if result.date and not dated:  # nothing shows that an undated note is the earlier one
             first_seen, dated = {}, True
-        keys = {sentence: _digest(sentence) for sentence in {mention.sentence for mention in result.mentions}}
-        sources = (first_seen.get(keys[mention.sentence]) for mention in result.mentions)
-        result.copied_from = {number: source for number, source in enumerate(sources) if source}
-        for key in keys.values():
+        keys = [_digest(mention.sentence) for mention in result.mentions]
+        result.copied_from = {number: first_seen[key] for number, key in enumerate(keys) if key in first_seen}
+        for key in keys:
             first_seen.setdefault(key, result.note_id)
         yield result
 

@@ -1,8 +1,9 @@
 """What the tables need to know of one note, as plain data."""
 
 from bisect import bisect_right
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
+from operator import itemgetter
 from typing import Any
 
 from spacy.tokens import Doc
@@ -56,12 +57,12 @@ class Result:
         return [(self.outcome, self.reason)] * bool(self.reason) + [(WARNING, each) for each in self.warnings]
 
 
-def quoted_mentions(doc: Doc, text: str, extensions: Iterable[str] = ()) -> Iterator[Mention]:
+def quoted_mentions(doc: Doc, text: str, extensions: Collection[str] = ()) -> Iterator[Mention]:
     """With their words and surroundings, in the order of the text.
 
     `text` is the Doc's, which spaCy would put together anew at each use.
     """
-    spans = sorted(doc.spans.get(MENTIONS_KEY, ()), key=lambda span: (span.start, span.end, span.label_))
+    spans = [(span.start, span.end, span.label_, span) for span in doc.spans.get(MENTIONS_KEY, ())]
     if not spans:
         return
     words = words_of(doc)
@@ -69,26 +70,20 @@ def quoted_mentions(doc: Doc, text: str, extensions: Iterable[str] = ()) -> Iter
     firsts = [words.tokens[start] for start, _ in sentences]
     sections = [(section.start, section.end, section.label_) for section in doc.spans.get(SECTIONS_KEY, ())]
     section_starts = [start for start, _, _ in sections]
-    for span in spans:
+    current = opening = closing = -1
+    for token, _, label, span in sorted(spans, key=itemgetter(0, 1, 2)):
         start, end = span.start_char, span.end_char
-        first, after = sentences[max(0, bisect_right(firsts, span.start) - 1)]
-        sentence = words.span(doc, first, after)
-        _, section_end, section = sections[bisect_right(section_starts, span.start) - 1] if sections else (0, 0, "")
+        if current != (number := max(0, bisect_right(firsts, token) - 1)):
+            around = words.span(doc, *sentences[number])
+            current, opening, closing = number, around.start_char, around.end_char
+        sentence = text[max(opening, start - MAX_CONTEXT) : max(end, min(closing, end + MAX_CONTEXT))]
+        section = ""
+        if (before := bisect_right(section_starts, token)) and token < sections[before - 1][1]:
+            section = sections[before - 1][2]
         cues = tuple([quoted_cue(cue, text) for cue in evidence_of(span)])
-        yield Mention(
-            start,
-            end,
-            span.label_,
-            flags_in(cues),
-            rule=span.id_,
-            cues=cues,
-            text=text[start:end],
-            sentence=text[
-                max(sentence.start_char, start - MAX_CONTEXT) : max(end, min(sentence.end_char, end + MAX_CONTEXT))
-            ],
-            section=section if sections and section_starts[0] <= span.start < section_end else "",
-            extra={name: span._.get(name) for name in extensions},
-        )
+        extra = {name: span._.get(name) for name in extensions} if extensions else {}
+        flags, own_words = flags_in(cues), text[start:end]
+        yield Mention(start, end, label, flags, None, span.id_, cues, own_words, sentence, section, extra)
 
 
 def quoted_cue(cue: Evidence, text: str) -> Evidence:

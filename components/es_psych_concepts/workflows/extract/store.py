@@ -18,8 +18,8 @@ from .results import OUTCOMES, PROCESSED, Result
 from .tables import KEYS, Rows, Tables
 
 FORMAT_VERSION = 1
-# What is read at once.
-_PIECE_NOTES, _PIECE_CHARACTERS = 500, 250_000
+# What is read at once. Larger pieces outlive the quick garbage collections, and set off the slow ones.
+_PIECE_NOTES, _PIECE_CHARACTERS = 64, 250_000
 _OTHER_TABLES: dict[str, tuple[Schema, tuple[str, ...]]] = {
     "identity": ({"name": str, "value": str}, ("name",)),
     "patients": ({**PATIENT_TOTALS, "complete": int}, ("patient_id",)),

@@ -15,7 +15,7 @@ from es_psych_concepts.io.writers import Schema
 from .results import WARNING, Result
 
 # The rows of some notes, by table, in the order of their keys.
-Rows = Mapping[str, Sequence[Sequence[Any]]]
+Rows = Mapping[str, Sequence[tuple[Any, ...]]]
 
 _COLUMNS: dict[str, Schema] = {
     "notes": {
@@ -67,10 +67,12 @@ class Tables:
                 mentions.append((note, number, *found, *flag_cells(each.flags), *map(_cell, each.extra.values())))
                 if each.cues:
                     cues += [(note, number, position, *cue) for position, cue in enumerate(each.cues)]
-            rows["labels"] += [(note, label) for label in result.labels]
-            rows["problems"] += [(note, number, *problem) for number, problem in enumerate(result.problems())]
-            rows["counts"] += [(note, *count) for count in result.counts.items()]
-            rows["copies"] += [(note, *copy) for copy in result.copied_from.items()]
+            for label in result.labels:
+                rows["labels"].append((note, label))
+            for number, problem in enumerate(result.problems()):
+                rows["problems"].append((note, number, *problem))
+            for count in result.counts.items():
+                rows["counts"].append((note, *count))
         return rows
 
     def results(self, rows: Rows) -> dict[int, Result]:
@@ -87,7 +89,7 @@ class Tables:
         names = self.own_columns["mentions"]
         for row in rows.get("mentions", ()):
             note, number, label, start, end, text, sentence, section, rule = row[:_FIRST_FLAG]
-            flags, why = _flags(*row[_FIRST_FLAG:_AFTER_FLAGS]), cues.get((note, number), ())
+            flags, why = _flags(row[_FIRST_FLAG:_AFTER_FLAGS]), cues.get((note, number), ())
             extra = dict(zip(names, row[_AFTER_FLAGS:], strict=True)) if names else {}
             mention = Mention(start, end, label, flags, None, rule, why, text, sentence, section, extra)
             results[note].mentions.append(mention)
@@ -111,7 +113,7 @@ def flag_cells(flags: tuple[str, ...]) -> tuple[int, ...]:
 
 
 @cache
-def _flags(*cells: int) -> tuple[str, ...]:
+def _flags(cells: tuple[int, ...]) -> tuple[str, ...]:
     return tuple(compress(FLAGS, cells))
 
 
