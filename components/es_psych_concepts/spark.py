@@ -1,6 +1,7 @@
 """The tables of `extract`, from a Spark DataFrame. Needs the `spark` extra, and this package on every worker."""
 
-import re
+import logging
+import uuid
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import date
 from functools import partial
@@ -8,14 +9,10 @@ from itertools import groupby, islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from .core.errors import UserError
 from .core.extras import require
-from .io.readers import Source
-from .io.readers.columns import Columns, find_columns
-from .io.readers.dates import ORDERS, settle_order
-from .io.readers.grid import Row, as_text
-from .io.readers.rows import RowReader
-from .io.writers import Schema, arrow_batches, arrow_schema
+from .io.readers import Note, NoteReader, Source
+from .io.readers.dataframe import as_table, options_as_arguments, prepare
+from .io.writers import Schema, arrow_batches, arrow_schema, write_table
 from .pipelines import DEFAULT_PIPELINE
 from .workflows.extract.extractor import Extractor
 from .workflows.extract.layout import PROBLEM, Layout, mention_rows, problem_rows
@@ -23,11 +20,13 @@ from .workflows.extract.patients import PATIENT, Criteria, Patient, Summary, mar
 from .workflows.extract.results import Result
 from .workflows.spec import PipelineSpec
 
-_SAMPLE_ROWS = 200
 _BATCH = 64
+_NOTES_A_PARTITION = 2000
 _SQL_TYPES = {int: "bigint", float: "double", bool: "tinyint", date: "date"}
 # Spark reuses its Python workers, so each loads the pipeline once.
 _loaded: dict[tuple[str, str], Extractor] = {}
+
+logger = logging.getLogger(__name__)
 
 
 class Tables(NamedTuple):
@@ -39,6 +38,33 @@ class Tables(NamedTuple):
     problems: Any
 
 
+def read_notes(
+    spark: Any,
+    path: str | Path,
+    *more_paths: str | Path,
+    text_columns: Sequence[str] | str = (),
+    work_dir: str | Path | None = None,
+    **options: Any,
+) -> Any:
+    """A DataFrame of any input that the command line reads, with its checks. `options` are the command line's.
+
+    The driver reads it, since only the whole file shows where a row ends. The notes then go to Spark from its memory
+    or, a few at a time, through a Parquet file in `work_dir`.
+    """
+    source = Source(Path(path), _several(text_columns), more_paths=tuple(map(Path, more_paths)), **options)
+    with options_as_arguments(source):
+        reader = NoteReader(source)
+        for notice in reader.notices:
+            logger.warning(notice)
+        columns, rows = as_table(reader)
+        if work_dir is None:
+            return spark.createDataFrame(list(rows), _sql_columns(columns))
+        file = Path(work_dir, f"notes-{uuid.uuid4().hex}.parquet").absolute()
+        file.parent.mkdir(parents=True, exist_ok=True)
+        write_table(file, columns, rows)
+    return spark.read.parquet(str(file)).repartition(min(1 + len(reader) // _NOTES_A_PARTITION, 1000))
+
+
 def extract(
     notes: Any,
     *,
@@ -47,23 +73,23 @@ def extract(
     patient_column: str | None = None,
     date_column: str | None = None,
     date_order: str | None = None,
+    patient_ids: str | None = None,
     pipeline: str = DEFAULT_PIPELINE,
     vocabulary: str | None = None,
     criteria: Criteria = Criteria(),  # noqa: B008 (frozen)
+    work_dir: str | Path | None = None,
 ) -> Tables:
     """Obvious columns need no name. A path in `pipeline` must hold on every worker.
 
-    The pipeline runs once over the notes, whichever tables are used: its results are persisted.
+    The pipeline runs once over the notes, whichever tables are used: its results are kept in `work_dir`, or else
+    persisted. Where Spark allows neither, it runs once for each table.
     """
     sql = require("pyspark.sql.functions", "spark")
-    texts = (text_columns,) if isinstance(text_columns, str) else tuple(text_columns)
-    source = Source(Path("the DataFrame"), texts, id_column, patient_column, date_column)
-    try:
-        cells, reader = _prepare(notes, source, date_order, sql)
-    except UserError as error:  # here the command line's options are arguments
-        message = re.sub(r"--(\w+)-(\w+)", r"\1_\2", str(error))
-        raise UserError(message.replace("text_column", "text_columns")) from None
-    criteria.check(reader.columns.patient is not None, reader.columns.date is not None)
+    columns = _several(text_columns), id_column, patient_column, date_column
+    source = Source(Path("the DataFrame"), *columns, date_order=date_order, patient_ids=patient_ids)
+    with options_as_arguments(source):
+        prepared = prepare(notes, source, sql)
+    criteria.check(prepared.has_patients, prepared.has_dates)
     local = Extractor(PipelineSpec(pipeline, vocabulary))
     worker = partial(_extractor, local.settled_spec, local.fingerprint)
     layout = local.layout
@@ -73,11 +99,10 @@ def extract(
             lambda batches: arrow_batches(schema, rows(_results(layout, batches))), _sql_columns(schema)
         )
 
-    numbered = cells.withColumn("number", sql.monotonically_increasing_id())
     # A row for each note, with its rows of each of the store's tables as a list.
     stored = {name: _sql_columns(columns) for name, columns in _stored_columns(layout).items()}
     types = ", ".join(f"{name}: array<struct<{columns}>>" for name, columns in stored.items())
-    results = numbered.mapInArrow(partial(_process, worker, reader), types).persist()
+    results = _computed_once(prepared.frame.mapInArrow(partial(_process, worker, prepared.note), types), work_dir)
     patient, day, number = (sql.col("notes")[0][name] for name in ("patient_id", "date", "note"))
     # Notes without a patient are spread by their number, or they would all land on one worker.
     owner = sql.coalesce(patient, number.cast("string"))
@@ -91,6 +116,22 @@ def extract(
     )
 
 
+def _several(names: Sequence[str] | str) -> tuple[str, ...]:
+    return (names,) if isinstance(names, str) else tuple(names)
+
+
+def _computed_once(results: Any, work_dir: str | Path | None) -> Any:
+    if work_dir is not None:
+        folder = f"{work_dir}/results-{uuid.uuid4().hex}"
+        results.write.parquet(folder)
+        return results.sparkSession.read.parquet(folder)
+    try:
+        return results.persist()
+    except Exception:  # Databricks serverless refuses it, with an error of its own
+        logger.warning("This Spark cannot persist, so the pipeline runs once for each table. Give it work_dir.")
+        return results
+
+
 def _sql_columns(schema: Schema) -> str:
     return ", ".join(f"`{name}`: {_SQL_TYPES.get(kind, 'string')}" for name, kind in schema.items())
 
@@ -99,33 +140,6 @@ def _stored_columns(layout: Layout) -> dict[str, Schema]:
     """Dates are stored as text."""
     tables = layout.tables.columns.items()
     return {table: {name: str if kind is date else kind for name, kind in columns.items()} for table, columns in tables}
-
-
-def _prepare(notes: Any, source: Source, date_order: str | None, sql: Any) -> tuple[Any, RowReader]:
-    """The columns in use, with the checks that the command line makes before it starts."""
-    names = notes.columns
-    frame = notes.toDF(*map(str, range(len(names))))  # a dot in a name would be read as a path
-    sample = [list(map(as_text, row)) for row in frame.head(_SAMPLE_ROWS)]
-    found = find_columns(source, names, sample)
-    if found.id is None:
-        raise UserError("A DataFrame's rows have no numbers, so the notes need ids. Name them with id_column.")
-    ids = frame.select(sql.trim(sql.col(str(found.id)).cast("string")).alias("id")).where("id != ''")
-    if ids.groupBy("id").count().where("count > 1").head(1):
-        raise UserError(f"'{names[found.id]}' has duplicate note ids. Drop the repeats, or name another id_column.")
-    if date_order not in (None, *ORDERS):
-        raise UserError(f"date_order must be one of {', '.join(ORDERS)}.")
-    if found.date is not None:
-        # As text, a timestamp is in the session's time zone, as Spark shows it.
-        frame = frame.withColumn(str(found.date), sql.col(str(found.date)).cast("string"))
-        if not date_order:
-            day = sql.regexp_replace(str(found.date), r"[ T]\d\d:\d\d.*", "").alias("day")
-            days = frame.select(day).dropna().distinct().collect()
-            date_order = settle_order((("one row", text) for (text,) in days), names[found.date])
-    used = [*found.text, *(position for position in found[1:] if position is not None)]
-    moved = [None if position is None else used.index(position) for position in (found.id, found.patient, found.date)]
-    columns = Columns(list(range(len(found.text))), *moved)
-    reader = RowReader(source, [names[position] for position in used], columns, date_order or ORDERS[0])
-    return frame.select(*map(str, used)), reader
 
 
 def _extractor(spec: PipelineSpec, fingerprint: str) -> Extractor:
@@ -140,14 +154,14 @@ def _zipped(columns: Iterable[Any]) -> Iterator[tuple[Any, ...]]:
     return zip(*(column.to_pylist() for column in columns), strict=True)
 
 
-def _process(worker: Callable[[], Extractor], reader: RowReader, batches: Iterable[Any]) -> Iterator[Any]:
+def _process(worker: Callable[[], Extractor], note: Callable[[Any], Note], batches: Iterable[Any]) -> Iterator[Any]:
     import pyarrow
 
     rows, extractor = (row for batch in batches for row in _zipped(batch.columns)), worker()
     stored = _stored_columns(extractor.layout)
     types = {table: pyarrow.list_(pyarrow.struct(list(arrow_schema(columns)))) for table, columns in stored.items()}
     while batch := list(islice(rows, _BATCH)):
-        notes = [reader.note(Row("", list(map(as_text, cells))), number + 1) for *cells, number in batch]
+        notes = list(map(note, batch))
         results = zip((row[-1] for row in batch), extractor.results(notes), strict=True)
         by_note = [extractor.layout.tables.rows([result]) for result in results]
         columns = [pyarrow.array([note[table] for note in by_note], kind) for table, kind in types.items()]

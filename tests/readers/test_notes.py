@@ -13,7 +13,7 @@ from es_psych_concepts.io.readers import NoteReader, Source, read_notes, read_ta
 
 HEADER = ["note_id", "patient_id", "date", "text"]
 ROWS = [
-    ["007", "NA", "2023-01-16", 'Ánimo triste; dice "no duermo",\r\ny llora.'],
+    ["007", "1e5", "2023-01-16", 'Ánimo triste; dice "no duermo",\r\ny llora.'],
     ["1e5", "0012", "2023-02-03", "  Niega alucinaciones."],
 ]
 EXPECTED = [(note_id, patient, date.fromisoformat(day), text) for note_id, patient, day, text in ROWS]
@@ -34,18 +34,6 @@ def as_xlsx(*sheets):
             sheet.append([cell.replace("\r", "_x000D_") if isinstance(cell, str) else cell for cell in row])
     book.save(content)
     return content.getvalue()
-
-
-@pytest.fixture
-def read(tmp_path):
-    def read(content, name="notes.csv", **options):
-        (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
-        reader = NoteReader(Source(tmp_path / name, **options))
-        notes = list(reader)
-        assert len(notes) == len(reader)
-        return notes
-
-    return read
 
 
 def fields(notes):
@@ -119,7 +107,7 @@ def test_any_text_survives_csv(tmp_path_factory, texts, separator):
 
 
 def test_the_first_accent_may_come_late(read):
-    content = "id,text\n" + "".join(f"{number},{'sin cambios ' * 50}\n" for number in range(500)) + "x,depresión\n"
+    content = "id,text\n" + "".join(f"{number},{'sin cambios ' * 50}\n" for number in range(500)) + "500,depresión\n"
     assert read(content.encode("cp1252"))[-1].text == read(content)[-1].text == "depresión"
 
 
@@ -128,11 +116,9 @@ def test_the_first_accent_may_come_late(read):
     [
         (b"2,p,2023-01-01,triste, llora", "5 cells"),
         (b"2,p,2023-01-01", "3 cells"),
-        (b"secreto del paciente", "1 cells"),
-        (b"llora, grita, no come, no duerme", "words where"),
         (b'2,p,2023-01-01,"sin cerrar', "quote"),
         (b"2,p,2023-01-01,#NAME?", "replaced the text"),
-        (rb"2,p,2023-01-01,{\rtf1 depresi\'f3n}", "RTF"),
+        (rb"2,p,2023-01-01,{\rtf1 depresi\'f3n y", "RTF is cut"),
         ("2,p,2023-01-01,depresiÃ³n".encode(), "garbled"),
         ("2,p,2023-01-01,DEPRESIÃ“N".encode(), "garbled"),
         (b"2,p,2023-01-01,con depresi?n", "lost"),
@@ -146,7 +132,7 @@ def test_a_bad_row_costs_only_itself(read, row, reason):
     first, bad, last = read(b"\n".join(lines))
     assert (first.text, last.text) == ("sí", "uno, dos")
     assert bad.place == "row 3" and reason in bad.failure
-    assert (bad.id, bad.patient_id) == (("row-2", "") if reason in ("1 cells", "words where") else ("2", "p"))
+    assert (bad.id, bad.patient_id) == ("2", "p")
 
 
 def test_bytes_outside_the_encoding_fail_their_row(read):
@@ -177,11 +163,11 @@ def test_bad_json_lines(read):
 
 
 def test_what_is_odd_but_readable_gets_a_warning(read):
-    rows = [["", "p", "2023-01-20", "a"], ["2", "", "ayer", "a"], ["3", "1,02E+09", "NULL", "a" * 32_767]]
-    warnings = [" ".join(note.warnings) for note in read(as_csv([HEADER, *rows]))]
+    rows = [["", "p", "2023-01-20", "a"], ["2", "", "ayer", "a"], ["3", "1,02E+09", "NULL", "a"]]
+    warnings = [" ".join(note.warnings) for note in read(as_csv([HEADER, *rows]), patient_ids="merge")]
     assert "no id" in warnings[0]
     assert "no patient id" in warnings[1] and "date cannot be read" in warnings[1]
-    assert "rounded" in warnings[2] and "no date" in warnings[2] and "32,767" in warnings[2]
+    assert "rounded" in warnings[2] and "no date" in warnings[2]
 
 
 def test_duplicate_ids_are_settled_by_an_option(read):
@@ -226,9 +212,11 @@ def test_a_sure_text_column_is_not_held_up_by_another_long_one(tmp_path):
 
 
 def test_a_databases_null_is_no_text(read):
-    empty, pooled, undated = read("paciente,fecha,texto\n1,,NULL\nNULL,2023-01-16,a\nAna Ruiz,sin fecha,a\n")
-    assert empty.skipped and "may mean none" in pooled.warnings[0]
-    assert fields([pooled, undated]) == [("2", "NULL", date(2023, 1, 16), "a"), ("3", "Ana Ruiz", None, "a")]
+    empty, pooled, undated = read(
+        "paciente,fecha,texto\nEva Gil,2023-01-16,NULL\nNULL,2023-01-16,a\nAna Ruiz,sin fecha,a\n"
+    )
+    assert empty.skipped and "no patient id" in pooled.warnings[0]
+    assert fields([pooled, undated]) == [("2", "", date(2023, 1, 16), "a"), ("3", "Ana Ruiz", None, "a")]
 
 
 def test_cells_past_a_workbooks_header_are_not_lost_in_silence(read):
@@ -244,7 +232,7 @@ def test_a_stray_zero_byte_does_not_make_it_utf16(read):
 
 def test_what_a_workbook_took_for_a_formula_or_a_number(read):
     rows = [["id", "paciente", "text"], [1, 1.23456789012345e18, "=igual, no duerme"], [2, 5, "=C2&A3"]]
-    typed, formula = read(as_xlsx(rows), "notes.xlsx")
+    typed, formula = read(as_xlsx(rows), "notes.xlsx", patient_ids="merge")
     assert (typed.text, typed.patient_id) == ("=igual, no duerme", "") and "rounded" in typed.warnings[0]
     assert "spreadsheet" in formula.failure
 
@@ -272,7 +260,7 @@ def test_content_tells_a_number_from_a_text(read):
         ("plan,otra\ncontrol," + "secreto " * 20, {}, "--text-column"),
         ("fecha ingreso,fecha alta,text\n2023-01-20,2023-01-21,a\n", {}, "--date-column"),
         ("date,text\nsecreto,a\n", {}, "--date-column"),
-        (b"\xd0\xcf\x11\xe0 old", {}, "old Office file"),
+        (b"\xd0\xcf\x11\xe0 old", {}, "has a password"),
         (b"PK\x03\x04 cut short", {}, "damaged"),
     ],
 )
@@ -283,13 +271,12 @@ def test_doubts_about_the_whole_file_stop_at_once(read, content, options, messag
 
 
 def test_a_folder_of_text(tmp_path):
-    files = {"a/1.txt": "niño".encode("cp1252"), "b/1.TXT": "x\r\ny".encode("utf-16"), "b/2.txt": b"", "c.pdf": b""}
+    files = {"a/1.txt": "niño".encode("cp1252"), "b/1.TXT": "x\r\ny".encode("utf-16"), "b/2.txt": b""}
     for name, content in files.items():
         (tmp_path / name).parent.mkdir(exist_ok=True)
         (tmp_path / name).write_bytes(content)
     reader = NoteReader(Source(tmp_path, patient_column="folder"))
     assert fields(list(reader)) == [("a/1", "a", None, "niño"), ("b/1", "b", None, "x\r\ny"), ("b/2", "b", None, "")]
-    assert reader.notices == ["Files of other kinds were not read: 1 .pdf."]
 
 
 XHTML = (

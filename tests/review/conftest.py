@@ -10,7 +10,7 @@ from es_psych_concepts.vocabulary import load_vocabulary
 SMALL_VOCABULARY = Path(__file__).parents[1] / "gold" / "small_vocabulary"
 # Each emoji is one code point but two UTF-16 units, and each line end is two characters.
 AWKWARD = (
-    "😀😀 Acude  sola.\r\n\r\nNiega   alucinaciones. 🙂 Refiere insomnio y anda con el ánimo  marchito <b>hoy</b>."
+    "😀😀 Acude  sola.\r\n\r\nNiega   alucinaciones. 🙂 Refiere insomnio y anda con el ánimo  marchito <q>hoy</q>."
 )
 NOTES = {
     "007": AWKWARD,

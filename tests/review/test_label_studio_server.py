@@ -99,7 +99,7 @@ def test_a_correction_made_in_the_browser_is_imported(server, page, run, texts, 
     highlights = page.locator(".note .htx-highlight")
     assert highlights.all_text_contents() == ["alucinaciones", "insomnio"]
     assert "Proposed as negated: alucinaciones" in page.inner_text(".proposed")
-    assert "<b>hoy</b>" in page.inner_text(".note")
+    assert "<q>hoy</q>" in page.inner_text(".note")
     expect(page.locator(".concepts .lsf-label")).to_have_count(136)
 
     highlights.first.click()

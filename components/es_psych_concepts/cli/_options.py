@@ -12,6 +12,7 @@ import click
 from es_psych_concepts.core.errors import UserError
 from es_psych_concepts.io.readers import Source
 from es_psych_concepts.io.readers.dates import ORDERS
+from es_psych_concepts.io.readers.ids import PATIENT_ID_CHOICES
 from es_psych_concepts.io.readers.notes import DUPLICATE_CHOICES
 from es_psych_concepts.io.spreadsheets.sheets import choose, concept_ids
 from es_psych_concepts.pipelines import DEFAULT_PIPELINE
@@ -38,7 +39,7 @@ def _known_encoding(ctx: click.Context, param: click.Parameter, name: str | None
 def input_options(command: Command) -> Command:
     """Pass the command `source`: INPUT with the options on how to read it."""
 
-    @click.argument("path", metavar="INPUT", type=click.Path(exists=True, path_type=Path))
+    @click.argument("paths", metavar="INPUT...", nargs=-1, required=True, type=click.Path(exists=True, path_type=Path))
     @click.option("--text-column", "text_columns", multiple=True, metavar="C", help="Repeat it for several columns.")
     @click.option("--id-column", metavar="C", help="The note's id, or 'none' to number the rows.")
     @click.option("--patient-column", metavar="C", help="The patient's id, or 'none'.")
@@ -49,11 +50,18 @@ def input_options(command: Command) -> Command:
         type=click.Choice(DUPLICATE_CHOICES, case_sensitive=False),
         help="Where rows share a note id: number the repeats (7, 7#2), or keep the first.",
     )
+    @click.option("--piece-column", metavar="C", help="What numbers the pieces of a note that takes several rows.")
+    @click.option(
+        "--patient-ids",
+        type=click.Choice(PATIENT_ID_CHOICES, case_sensitive=False),
+        help="Whether ids such as 123, 0123 and 123.0 are one patient.",
+    )
     @click.option("--sheet", metavar="NAME", help="The sheet of a workbook to read.")
     @click.option("--encoding", metavar="NAME", callback=_known_encoding, help="If not UTF-8, UTF-16 or Windows-1252.")
     @click.option("--tables/--no-tables", default=True, help="Read the tables inside XHTML and Oracle Health notes.")
     @wraps(command)
-    def wrapper(*args: Any, **options: Any) -> Any:
+    def wrapper(*args: Any, paths: tuple[Path, ...], **options: Any) -> Any:
+        options |= {"path": paths[0], "more_paths": paths[1:]}
         source = Source(**{field.name: options.pop(field.name) for field in fields(Source)})
         return command(*args, source=source, **options)
 

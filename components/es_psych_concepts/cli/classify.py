@@ -79,7 +79,7 @@ def train(
     if label_column and reviewed:
         raise UserError("--reviewed corrects the extracted diagnoses, so it does not go with --label-column.")
     for name in OUTPUTS:
-        claim_file(out / name, overwrite, source.path, reviewed)
+        claim_file(out / name, overwrite, *source.paths, reviewed)
     network = None
     if encoder or ENCODER in models:
         network = EncoderClassifier(encoder or DEFAULT_ENCODER, encoder_epochs, encoder_tokens, seed)

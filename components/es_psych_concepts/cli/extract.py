@@ -65,8 +65,9 @@ def command(
 ) -> None:
     """Turn notes into tables by mention, note and patient.
 
-    INPUT is a CSV, TSV, XLSX, JSONL or Parquet file, or a folder of notes. If a run is stopped, the same command goes
-    on from where it was. The exit status is 3 if the tables were written but some notes failed.
+    INPUT is a table (CSV, Excel, ODS, JSONL or Parquet), a folder of tables or of documents (text, Word or PDF), a .zip
+    or .gz of those, or a .sql file with a query. Several are read as one. If a run is stopped, the same command goes on
+    from where it was. The exit status is 3 if the tables were written but some notes failed.
     """
     from es_psych_concepts.workflows.extract.patients import Criteria
     from es_psych_concepts.workflows.extract.run import extract

@@ -139,7 +139,7 @@ def disability(
     decided = read_gold(decisions) if decisions else []
 
     names = [METHODS, PHENOTYPES, *([PAGE] if known else [])]
-    with results_folder(out, names, overwrite, source.path, labels):
+    with results_folder(out, names, overwrite, *source.paths, labels):
         methods = {method.name: method for method in classify(notes, LlmSettings(**llm_config))}
         if decided:
             methods["reviewed"] = reviewed(methods[reviewed_method], decided)

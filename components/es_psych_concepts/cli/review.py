@@ -61,7 +61,7 @@ def export(
         raise UserError("--out must end in .xlsx for --format xlsx, and only then.")
     writer = import_module(f"es_psych_concepts.workflows.review.{_WRITERS[kind]}")
     for path in [out] if kind == "xlsx" else [out, out.with_suffix(writer.COMPANION)]:
-        claim_file(path, overwrite, source.path, pipeline.vocabulary)
+        claim_file(path, overwrite, *source.paths, pipeline.vocabulary)
     reader = NoteReader(source)
     for notice in reader.notices:
         _warn(notice)

@@ -30,7 +30,7 @@ def command(
 
     if out.suffix.lower() not in (".xlsx", ".csv"):
         raise click.UsageError("--out must end in .xlsx or .csv.")
-    claim_file(out, overwrite, source.path, vocabulary)
+    claim_file(out, overwrite, *source.paths, vocabulary)
     nlp = PipelineSpec(pipeline, vocabulary).open()
     gate = gate_of(nlp)
     reader = NoteReader(source)

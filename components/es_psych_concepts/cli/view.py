@@ -35,7 +35,7 @@ def command(
     from es_psych_concepts.io.writers import whole_file
     from es_psych_concepts.workflows.view import view_page
 
-    claim_file(out, overwrite, source.path, pipeline.vocabulary)
+    claim_file(out, overwrite, *source.paths, pipeline.vocabulary)
     nlp = pipeline.open()
     wanted = {find_concept(concept, vocabulary_of(nlp)) for concept in concepts}
     reader = NoteReader(source)

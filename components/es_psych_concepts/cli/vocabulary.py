@@ -126,7 +126,7 @@ def diff(
 
     if not pipeline.vocabulary:
         raise UserError("Name the changed spreadsheet with --vocabulary.")
-    claim_file(out, overwrite, source.path, pipeline.vocabulary, against)
+    claim_file(out, overwrite, *source.paths, pipeline.vocabulary, against)
     after, before = Extractor(pipeline), Extractor(replace(pipeline, vocabulary=against))
     reader, changes, failed = NoteReader(source), Changes(before.layout, after.layout), []
     total = min(len(reader), limit or len(reader))

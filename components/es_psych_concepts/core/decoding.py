@@ -15,9 +15,10 @@ def may_be_utf16(data: bytes) -> bool:
 
 def encoding_in(data: bytes) -> str | None:
     """Left to choose among all code pages, charset-normalizer misreads short Spanish texts: "niño" as Chinese."""
-    choices = ["utf_8", "cp1252", *(["utf_16", "utf_16_le", "utf_16_be"] if may_be_utf16(data) else [])]
-    best = from_bytes(data, cp_isolation=choices, threshold=1.0).best()
-    return best.encoding if best is not None else None
+    choices = ["utf_16", "utf_16_le", "utf_16_be"] if may_be_utf16(data) else ["utf_8", "cp1252"]
+    fitting = from_bytes(data, cp_isolation=choices, threshold=10.0, preemptive_behaviour=False)
+    # Nearly any bytes fit Windows-1252, and none fit UTF-8 by chance.
+    return min((match.encoding for match in fitting), key=lambda name: name != "utf_8", default=None)
 
 
 def read_text(path: Path) -> str:

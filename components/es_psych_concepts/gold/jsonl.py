@@ -3,6 +3,8 @@
 import json
 import math
 from collections.abc import Iterable, Iterator
+from difflib import get_close_matches
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -15,8 +17,22 @@ from .model import GoldNote
 FORMAT_VERSION = 1
 MAX_WEIGHT = 10**9
 _FIELDS = ("format", "id", "text", "patient_id", "patient", "spans", "labels", "cats", "judged", "weight", "failed")
-# Other ways to write a span's status. Passed over, they would turn a denial into a finding.
-_FLAG_KEYS = (*FLAGS, "flag", "flags", "status")
+_SPAN_KEYS = ("start", "end", "label", "flags", "value", "text", "code", "event_date", "method")
+# What spaCy and annotation tools add to a span. None of these changes its concept or its status.
+_SPAN_DETAILS = (
+    "id",
+    "kb_id",
+    "token_start",
+    "token_end",
+    "comment",
+    "score",
+    "source",
+    "code",
+    "event_date",
+    "method",
+)
+# A note may carry other keys, such as its hospital. These, and misspellings of ours, would be labels passed over.
+_LABEL_KEYS = (*FLAGS, *TASKS, "flags", "entities", "ents", "annotations", "mentions", "concepts", "etiquetas", "peso")
 _SHAPE = "A row needs id, text, and spans with start, end and label."
 # What reading a JSON value of the wrong shape raises.
 WRONG_SHAPE = (KeyError, IndexError, TypeError, AttributeError, ValueError, OverflowError)
@@ -49,6 +65,8 @@ def read_jsonl(path: Path, need_text: bool = True) -> list[GoldNote]:
         try:
             if "answer" in row or ("data" in row and "text" not in row):
                 raise UserError("this is a task for review, not a gold note. Give the file to `review import` first.")
+            if stray := next(filter(_is_mistaken, row), None):
+                raise UserError(f'the key "{stray[:40]}" is unknown. Ours are {", ".join(_FIELDS)}.')
             notes.append(from_row(row, need_text))
         except UserError as error:
             raise UserError(f"{place}: {error}") from None
@@ -94,6 +112,11 @@ def from_row(row: dict[str, Any], need_text: bool = True) -> GoldNote:
     )
 
 
+@lru_cache(maxsize=256)
+def _is_mistaken(key: str) -> bool:
+    return key not in _FIELDS and (key.lower() in _LABEL_KEYS or bool(get_close_matches(key.lower(), _FIELDS, 1, 0.83)))
+
+
 def _identifier(value: object) -> str | None:
     """pandas writes a missing id as NaN, and then the others as 7.0."""
     if isinstance(value, float):
@@ -126,8 +149,11 @@ def _span(span: dict[str, Any], text: str | None) -> Mention:
         raise UserError(f"the span from {start} to {end} is empty, or lies outside the text.")
     if text and span.get("text") and span["text"].split() != text[start:end].split():
         raise UserError(f"the offsets {start} to {end} do not hold the span's text. They must count code points.")
-    if "flags" not in span and (stray := [key for key in span if key.lower().removeprefix("is_") in _FLAG_KEYS]):
-        raise UserError(f'the span from {start} to {end} has the key "{stray[0]}". Write "flags": ["negated", ...].')
+    if stray := [key for key in span if key not in _SPAN_KEYS + _SPAN_DETAILS]:
+        raise UserError(
+            f'the span from {start} to {end} has the key "{stray[0][:40]}", which is unknown. Write "flags": '
+            '["negated", ...] for a status, and remove any other key.'
+        )
     flags = {flag.lower() for flag in _names(span.get("flags") or ())}
     if not flags <= set(FLAGS):
         raise UserError(f"the span from {start} to {end} has a flag that is none of {', '.join(FLAGS)}.")

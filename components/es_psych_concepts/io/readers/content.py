@@ -1,43 +1,60 @@
 """From what a cell or file holds to a note's text, and whether that text can be judged."""
 
-import html
 import re
 from collections.abc import Iterable
 
 from es_psych_concepts.core.errors import UserError
 from es_psych_concepts.pipelines import MAX_NOTE_LENGTH
 
+from . import garbled
+from .markup import plain_text
 from .model import Note, Part
 from .oracle import parse_oracle
-from .oracle_text import render
-from .oracle_tree import from_xhtml
 
 # A note's text in pieces, each with its title, which may be empty.
 Pieces = list[tuple[str, str]]
 
+# Room for the longest note with markup around it.
+MAX_MARKUP_LENGTH = 20 * MAX_NOTE_LENGTH
 _ORACLE = re.compile(r"\s*[<{\[].*?(?:ddsection|ddfreetext|blockformattedtext)", re.DOTALL)
-_HTML = re.compile(r"\s*<(?:\?xml|!doctype|html|body|div|p|span)\b[^<>]*>", re.IGNORECASE)
-_BREAK = re.compile(r"<br ?/?>", re.IGNORECASE)
-_ESCAPED_ACCENT = re.compile(r"&(?:[aeiou]acute|ntilde|#2[2-5]\d);", re.IGNORECASE)
 _HALF_CHARACTER = re.compile("[\ud800-\udfff]")
 _JSON = re.compile(r'\[?\{"[^"]*": ?.*[}\]]|\["[^"]*"(, ?".*")?\]', re.DOTALL)
-# An accent or ñ that was written in UTF-8 and read as Windows-1252, or the ending -ión with its accent lost.
-_GARBLED = re.compile(r"Ã[¡©\xad³º±‰“š‘]|[?\ufffd](?<=[csCS][iI].)[nN]\b")
+# What database tools write in place of a long text: its type, or the object that held it.
+_STAND_IN = re.compile(
+    r"[(<\[{]*(?:(?:huge|wide|ora|long|medium)?[ _]?(?:n?[cb]lob|lob|memo|bytea|(?:var)?binary|binario)"
+    r"|long[ _]?(?:text|raw)?|datos binarios|texto largo|object object|unreadable|unsupported)"
+    r"(?: data| value| type)?(?:[ :(-]+[\d.,]+ ?\w{0,5})?[)>\]}]*|[(<\[](?:text|texto|value|data)[)>\]]"
+    r"|[\w.$\[]+@[0-9a-f]{4,}|<[\w.]+(?: object)? at 0x\w+>|System\.[\w.]+(?:\[\])?",
+    re.IGNORECASE,
+)
+# Hexadecimal or Base64, perhaps in lines.
+_ENCODED = re.compile(
+    r"(?:0[xX]|\\+x)[0-9a-fA-F]{4,}|(?=.*\d)(?:[0-9a-fA-F]{2} ?){8,}|data:[\w/+.-]+;base64,.*"
+    r"|(?=\S*[a-z\d][A-Z]\S*?[a-z\d][A-Z]|\S*=$)(?:[A-Za-z\d+/]{60,}\s+)*+(?:[A-Za-z\d+/]{4})*+(?:[A-Za-z\d+/]{2,3}=+)?",
+    re.DOTALL,
+)
+_ONLY_PICTURES = re.compile(r"(?:\s|<img\b[^<>]*>)*+", re.IGNORECASE)
+_BINARY = re.compile(r"%PDF-|PK\x03\x04|ÐÏ\x11à|(?:[^\0]\0){4}")
+_FILE_NAME = re.compile(r"(?:\S+|[A-Z]:\\[^\n]{0,200})\.(?:pdf|docx?|rtf|odt|txt|tiff?|jpe?g|png)", re.IGNORECASE)
 
 
 def read_content(content: str, tables: bool) -> Pieces:
     """Plain text stays as it is. Markup is read for its text, since "depresi&oacute;n" would match nothing."""
-    if content.lstrip().startswith("{\\rtf"):
-        raise UserError("it is RTF; export it as plain text")
+    if len(content) > MAX_MARKUP_LENGTH:
+        raise UserError(_too_long(content))
     if _ORACLE.match(content):
         return [section for note in parse_oracle(content, tables=tables) for section in note.sections]
-    if _JSON.fullmatch(content):
+    bare = content.strip()
+    if _JSON.fullmatch(bare):
         raise UserError("it is a JSON list or object; export it as plain text")
-    if _HTML.match(content) and content.rstrip().endswith(">"):
-        return [("", render(from_xhtml(content), tables))]
-    # The blanks keep the offsets as they are in the cell.
-    text = _BREAK.sub(lambda tag: "\n".ljust(len(tag[0])), content.replace("_x000D_", "\r"))
-    return [("", html.unescape(text) if _ESCAPED_ACCENT.search(text) else text)]
+    if _STAND_IN.fullmatch(bare) or _FILE_NAME.fullmatch(bare):
+        raise UserError("it has a placeholder or a file's name where its text belongs; export the text itself")
+    if _BINARY.match(bare) or (len(bare) >= 8 and _ENCODED.fullmatch(bare)):
+        raise UserError("its text is binary, hexadecimal or Base64; export it as plain text")
+    text = plain_text(content, tables)
+    if _ONLY_PICTURES.fullmatch(text) and re.search(r"<img\b|\\pict\b|\\object\b", content, re.IGNORECASE):
+        raise UserError("it has a picture and no text")
+    return [("", text)]
 
 
 def set_text(note: Note, pieces: Iterable[tuple[str, str]]) -> None:
@@ -52,15 +69,15 @@ def set_text(note: Note, pieces: Iterable[tuple[str, str]]) -> None:
     note.parts = tuple(parts) if any(part.title != "text" for part in parts) else ()
 
 
-def vet(note: Note, encoding_is_given: bool) -> None:
+def vet(note: Note, in_garbled_file: bool) -> None:
     """Mark a note that must not go to the pipeline, where it would come out as having no concepts."""
     if len(note.text) > MAX_NOTE_LENGTH:
-        note.text, note.failure = "", f"it has {len(note.text):,} characters, and the limit is {MAX_NOTE_LENGTH:,}"
+        note.text, note.failure = "", _too_long(note.text)
     elif not note.text:
         note.skipped = "it has no text"
-    elif _GARBLED.search(note.text):
-        reason = "its accents are garbled or lost, as when a file is opened in the wrong encoding"
-        if encoding_is_given:
-            note.warnings.append(reason)
-        else:
-            note.failure = f"{reason}; mend the export, or give its --encoding to read it all the same"
+    elif garbled.is_garbled(note.text, in_garbled_file):
+        note.failure = garbled.REASON
+
+
+def _too_long(text: str) -> str:
+    return f"it has {len(text):,} characters, and the limit is {MAX_NOTE_LENGTH:,}"

@@ -10,22 +10,36 @@ from es_psych_concepts.core.dates import ORDERS, whole_date
 from es_psych_concepts.core.errors import UserError
 from es_psych_concepts.core.folding import fold
 
-from .names import KNOWN
+from .names import KNOWN, is_null
 
 _MAX_LENGTH = 80
 _TOO_MANY_FOR_CHANCE = 10
-_NO_DATE = frozenset(["", *KNOWN["no_date"].split(" | ")])
+_NO_DATE = frozenset(KNOWN["no_date"].split(" | "))
 _TIME = re.compile(r"(?:t|[\s,:-]+(?:a las? )?)\d{1,2}[:h]\d\d.*|\s\d\d?\.\d\d(?:\.\d+)*(?: [ap]m)?$")
 # Excel counts days from 1899-12-30. Smaller counts are left unread: SAS, Stata and R count from 1960 or 1970.
 _EXCEL_EPOCH, _EXCEL_DAYS = date(1899, 12, 30), range(30_000, 60_000)
-# Databases write 1900-01-01 and 9999-12-31 for "no date".
+DAYS_FROM_1900_TO_1904 = 1462
+# Databases write 1900-01-01 and 9999-12-31 for "no date", or the day from which they count.
+_PLACEHOLDERS = frozenset(map(date.fromisoformat, KNOWN["placeholder_dates"].split()))
+_SHORT_PLACEHOLDER = re.compile(r"\s*(?:0?1\W(?:0?1|ene|jan)\W+00|(?:31\W(?:12|dic|dec)|12\W31)\W+99|00-01-01)\b", re.I)
+_OUT_OF_RANGE = re.compile(r"\b(?:000[01]|1753|1899|1900|9999)\b")
 _EARLIEST, _LATEST = date(1900, 1, 2), date(2099, 12, 31)
 
 
 def is_blank(text: str) -> bool:
-    return text.strip().lower() in _NO_DATE
+    return is_null(text, _NO_DATE)
 
 
+def is_placeholder(text: str) -> bool:
+    """With a short year, 1900 and 9999 would pass for 2000 and 1999."""
+    return bool(_SHORT_PLACEHOLDER.match(text)) or not _PLACEHOLDERS.isdisjoint(readings(text).values())
+
+
+def is_day_count(text: str) -> bool:
+    return bool(re.fullmatch(r"\d{5}([.,]\d+)?", text))
+
+
+@lru_cache(maxsize=64)  # a row's date is looked at several times
 def readings(text: str) -> dict[str, date]:
     """The date that the text stands for under each order that it fits. A time of day is dropped."""
     return _readings(_TIME.sub("", fold(text).strip())) if len(text) <= _MAX_LENGTH else {}
@@ -40,7 +54,7 @@ def _readings(text: str) -> dict[str, date]:
 
 def _counted(text: str) -> date | None:
     """Excel's count of days, or Unix time in seconds or milliseconds."""
-    if re.fullmatch(r"\d{5}([.,]\d+)?", text) and int(text[:5]) in _EXCEL_DAYS:
+    if is_day_count(text) and int(text[:5]) in _EXCEL_DAYS:
         return _EXCEL_EPOCH + timedelta(days=int(text[:5]))
     if re.fullmatch(r"1[0-8]\d{8}(\d{3})?", text):
         return date(1970, 1, 1) + timedelta(seconds=int(text[:10]))
@@ -58,8 +72,8 @@ def settle_order(cells: Iterable[tuple[str, str]], column: str) -> str:
     filled = readable = False
     for place, text in cells:
         found = readings(text)
-        filled, readable = filled or not is_blank(text), readable or bool(found)
-        if not found:
+        filled, readable = filled or not (is_blank(text) or _OUT_OF_RANGE.search(text)), readable or bool(found)
+        if not found or _SHORT_PLACEHOLDER.match(text):
             continue
         if len(found) == len(ORDERS) and len(set(found.values())) == 1:
             plain[found["ymd"]] += 1

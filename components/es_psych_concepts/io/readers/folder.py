@@ -1,93 +1,102 @@
-"""Notes that come as files of their own, seen as the rows of a table."""
+"""Notes that come as files of their own."""
 
 from collections import Counter
 from collections.abc import Iterator
-from pathlib import Path
+from itertools import islice
 
 from es_psych_concepts.core.errors import UserError
-from es_psych_concepts.pipelines import MAX_NOTE_LENGTH
 
-from . import oracle
-from .columns import Columns
-from .content import read_content
-from .grid import Row, Table
-from .model import NO_COLUMN, Source
+from . import garbled, oracle
+from .content import MAX_MARKUP_LENGTH, read_content
+from .documents import docx_text, pdf_text
+from .files import File, size_of, start_of
+from .ids import read_id
+from .model import NO_COLUMN, Record, Source
+from .table import TABLE_SUFFIXES
 from .text_files import UNDECODABLE, UNDECODABLE_REASON, encoding_of, open_text
 
-SUFFIXES = (".txt", ".text", *oracle.SUFFIXES)
-# An Oracle Health note may state the first three itself.
-COLUMNS = ["id", "patient_id", "date", "folder", "text"]
-# Room for the longest note in any encoding, with markup around it.
-MAX_FILE_BYTES = 20 * MAX_NOTE_LENGTH
+_TEXT = (".txt", ".text", *oracle.SUFFIXES)
+_DOCUMENTS = (".docx", ".pdf", ".rtf")
+SUFFIXES = (*_TEXT, *_DOCUMENTS)
+MAX_DOCUMENT_BYTES = 200 << 20
+_SAMPLE_FILES = 50
 
 
 class NoteFiles:
-    """The note files of a folder and its subfolders, in the order of their names, or a single one."""
+    """Each file is a note, which fails if it is of a kind that cannot be read."""
 
-    def __init__(self, source: Source, ignore: Path | None = None) -> None:
-        self.source = source
-        self.root = source.path if source.path.is_dir() else source.path.parent
-        found = list(_walk(self.root, "", ignore)) if source.path.is_dir() else [source.path.name]
-        self.names = sorted(name for name in found if name.lower().endswith(SUFFIXES))
-        if not self.names:
-            raise UserError(f"{source.path} has no {', '.join(SUFFIXES)} files. To read a table, name its file.")
-        others = Counter(Path(name).suffix or "no suffix" for name in found if not name.lower().endswith(SUFFIXES))
-        kinds = ", ".join(f"{count} {suffix}" for suffix, count in sorted(others.items()))
-        self.table = Table(COLUMNS, self.rows, [f"Files of other kinds were not read: {kinds}."] if others else [])
+    def __init__(self, source: Source, files: list[tuple[str, File]]) -> None:
+        self.source, self._files = source, files
+        self.notices: list[str] = []
+        self.text_columns, self.columns = ["text"], list[str]()
         # A note's id is its path without the suffix, unless the suffix is all that tells two files apart.
-        self._keeps_suffix = len({name.rpartition(".")[0] for name in self.names}) < len(self.names)
+        self._stems = Counter(name.rpartition(".")[0] for name, _ in files if name.lower().endswith(SUFFIXES))
+        texts = Counter(name.rpartition(".")[0] for name, _ in files if name.lower().endswith(_TEXT))
+        self._keeps_suffix = len(texts) < texts.total()
+        self.roles: dict[str, str | None] = {"id": "id", "patient": None, "date": None, "piece": None}
+        self._is_garbled = False
+        # An Oracle Health note may state its id, patient and date.
+        filled = {name for record in self.records(skim=True) for name, cell in record.columns.items() if cell}
+        self.roles["patient"] = self._column(source.patient_column, "patient_id", filled)
+        self.roles["date"] = self._column(source.date_column, "date", filled)
+        plain = (pair for pair in files if pair[0].lower().endswith(".txt"))
+        sample = (record for pair in islice(plain, _SAMPLE_FILES) for record in self._records(*pair, skim=False))
+        self._is_garbled = garbled.are_mostly_garbled(text for each in sample for _, text in each.sections or ())
 
-    def columns(self) -> Columns:
-        filled = {name for row in self.rows(skim=True) for name, cell in zip(COLUMNS, row.cells, strict=True) if cell}
+    def _column(self, given: str | None, default: str, filled: set[str]) -> str | None:
+        name = (given or default).lower()
+        if given and name not in (*filled, NO_COLUMN):
+            raise UserError(
+                f"Each note in {self.source.path} is a file, and none has a '{given}'. "
+                "If each patient has a subfolder, give --patient-column folder."
+            )
+        return name if name in filled else None
 
-        def position(given: str | None, default: str) -> int | None:
-            name = (given or default).lower()
-            if given and name not in (*filled, NO_COLUMN):
-                raise UserError(
-                    f"Each note in {self.source.path} is a file, and none has a '{given}'. "
-                    "If each patient has a subfolder, give --patient-column folder."
-                )
-            return COLUMNS.index(name) if name in filled else None
+    def records(self, skim: bool = False) -> Iterator[Record]:
+        """`skim` leaves unread the files that have nothing but text."""
+        for name, file in self._files:
+            yield from self._records(name, file, skim)
 
-        patient, date = position(self.source.patient_column, "patient_id"), position(self.source.date_column, "date")
-        return Columns([COLUMNS.index("text")], COLUMNS.index("id"), patient, date)
+    def _records(self, name: str, file: File, skim: bool) -> Iterator[Record]:
+        place = name.encode(errors="replace").decode()
+        is_alone = name.lower().endswith(_DOCUMENTS) and self._stems[name.rpartition(".")[0]] == 1
+        own_id = (
+            place.rpartition(".")[0] if (is_alone or name.lower().endswith(_TEXT)) and not self._keeps_suffix else place
+        )
+        folder = place.partition("/")[0] if "/" in place else ""
+        notes, fault = [oracle.OracleNote([])], ""
+        try:
+            if not skim or name.lower().endswith(oracle.SUFFIXES):
+                notes = self._read(file)
+        except UserError as error:
+            fault = str(error).replace(str(file), "it").rstrip(".")
+        except OSError as error:
+            fault = f"it cannot be opened ({error.strerror})"
+        for number, note in enumerate(notes, 1):
+            suffix = f"#{number}" if len(notes) > 1 else ""
+            cells = {"patient_id": "", "date": ""} | note.fields
+            cells |= {"id": read_id(note.fields.get("id", "")) or own_id + suffix, "folder": folder}
+            patient, date = (cells.get(self.roles[role] or "", "") for role in ("patient", "date"))
+            record = Record(place + suffix, cells["id"], read_id(patient), date, columns=cells, fault=fault)
+            record.sections, record.in_garbled_file = note.sections, self._is_garbled
+            yield record
 
-    def rows(self, skim: bool = False) -> Iterator[Row]:
-        """`skim` leaves plain text unread, since it has nothing for the other columns."""
-        for name in self.names:
-            place = name.encode(errors="replace").decode()
-            own_id = place if self._keeps_suffix else place.rpartition(".")[0]
-            folder = place.partition("/")[0] if "/" in place else ""
-            notes, fault = [oracle.OracleNote([])], ""
-            try:
-                if not skim or name.lower().endswith(oracle.SUFFIXES):
-                    notes = self._read(self.root / name)
-            except UserError as error:
-                fault = str(error)
-            except OSError as error:
-                fault = f"it cannot be opened ({error.strerror})"
-            for number, note in enumerate(notes, 1):
-                suffix = f"#{number}" if len(notes) > 1 else ""
-                cells = note.fields | {"id": note.fields.get("id") or own_id + suffix, "folder": folder}
-                yield Row(place + suffix, [cells.get(column, "") for column in COLUMNS], fault, note.sections)
-
-    def _read(self, path: Path) -> list[oracle.OracleNote]:
-        if path.stat().st_size > MAX_FILE_BYTES:
-            raise UserError(f"it has more than {MAX_NOTE_LENGTH:,} characters, which is the limit")
-        with open_text(path, self.source.encoding or encoding_of(path)) as file:
-            content = file.read()
+    def _read(self, file: File) -> list[oracle.OracleNote]:
+        suffix, tables = file.suffix.lower(), self.source.tables
+        if suffix in TABLE_SUFFIXES:
+            raise UserError("it is a table among files that are notes; if it holds notes, name it as an INPUT too")
+        if suffix not in SUFFIXES:
+            raise UserError("it is a kind of file that cannot be read; save it as text, DOCX or PDF, or move it away")
+        limit = MAX_DOCUMENT_BYTES if suffix in (".docx", ".pdf") else MAX_MARKUP_LENGTH
+        if size_of(file) > limit:
+            raise UserError(f"it has more than {limit:,} bytes, which is the limit")
+        if suffix in (".docx", ".pdf"):
+            data = start_of(file, -1)
+            return [oracle.OracleNote([("", pdf_text(data) if suffix == ".pdf" else docx_text(data, tables))])]
+        with open_text(file, self.source.encoding or encoding_of(file)) as stream:
+            content = stream.read()
         if UNDECODABLE in content:
             raise UserError(UNDECODABLE_REASON)
-        if path.suffix.lower() in oracle.SUFFIXES:
-            return oracle.parse_oracle(content, tables=self.source.tables)
-        return [oracle.OracleNote(read_content(content, self.source.tables))]
-
-
-def _walk(folder: Path, prefix: str, ignore: Path | None) -> Iterator[str]:
-    for path in folder.iterdir():
-        if path.name.startswith((".", "~$")) or path.name in ("__MACOSX", "Thumbs.db", "desktop.ini", "run.json"):
-            continue
-        if not path.is_dir():
-            yield prefix + path.name
-        elif path.resolve() != (ignore and ignore.resolve()) and not folder.resolve().is_relative_to(path.resolve()):
-            yield from _walk(path, f"{prefix}{path.name}/", ignore)
+        if suffix in oracle.SUFFIXES:
+            return oracle.parse_oracle(content, tables=tables)
+        return [oracle.OracleNote(read_content(content, tables))]

@@ -11,14 +11,17 @@ from itertools import islice
 from typing import NamedTuple
 
 from .names import MAX_NAME_LENGTH
+from .text_files import MARK_UNDECODABLE
 
 HEADER_WITHIN = 50
 MAX_COLUMNS = 16_384
-_BLANK = re.compile(r"[\s\0\x1a-]*|```\w*\s*")
+_BLANK = re.compile(r"[\s\0\x1a+-]*|```\w*\s*")
 _VALUE = re.compile(r"[\d\s.,:/-]+")
 
 # Whether a cell is the name of a column that the caller looks for, or a half where it may as well be a short note.
 IsKnown = Callable[[str], float]
+# Whether the cells of a line inside a quoted text are those of a row, given the cells of the row that holds it.
+IsRow = Callable[[list[str], list[str]], bool]
 
 
 class Row(NamedTuple):
@@ -26,8 +29,8 @@ class Row(NamedTuple):
     cells: list[str]
     # Why the cells cannot be trusted, if they cannot.
     fault: str = ""
-    # The titled pieces of its text, where the row stands for a file. Its other cells are then sound despite a fault.
-    pieces: list[tuple[str, str]] | None = None
+    # In a delimited file, the lines that it was read from, after the blank ones above it.
+    lines: str = ""
 
 
 @dataclass
@@ -37,6 +40,10 @@ class Table:
     columns: list[str]
     rows: Callable[[], Iterator[Row]]
     notices: list[str] = field(default_factory=list)
+    # Set for a delimited file, where a line break or a stray quote may have moved the rows' bounds.
+    reread: Callable[[IsRow], Iterator[Row]] | None = None
+    # Whether it is a workbook that counts days as Excel for the Mac once did.
+    counts_from_1904: bool = False
 
 
 class Header(NamedTuple):
@@ -54,7 +61,7 @@ class Header(NamedTuple):
 
 def find_header(rows: Iterable[Row], is_known: IsKnown) -> Header:
     """The first row with the most known names. Without any, the first of the widest, unless it holds values."""
-    best, is_values = Header(0, 0, 0, []), False
+    best, is_values, widest_above = Header(0, 0, 0, []), False, 0
     head = list(islice(rows, HEADER_WITHIN))
     for position, row in enumerate(head):
         names = [cell.strip() for cell in row.cells]
@@ -65,6 +72,11 @@ def find_header(rows: Iterable[Row], is_known: IsKnown) -> Header:
         known = int(sum(is_known(name) for name in filled if len(name) <= MAX_NAME_LENGTH))
         if len(filled) == 1 and _is_title(names.index(filled[0]), head[position + 1 :]):
             known = 0
+        # Below a row as wide that could be a header, a word such as "Evolución" is more likely a cell of data.
+        if 1 < len(filled) <= widest_above and (values or known < 2 or (known < 3 and 2 * known < len(filled))):
+            known = 0
+        if not values and not any(name.endswith(":") for name in filled):
+            widest_above = max(widest_above, len(filled))
         header = Header(known if known > values else 0, len(filled), position, names)
         if header[:2] > best[:2]:
             best, is_values = header, not header.known and values > 0
@@ -95,6 +107,8 @@ def as_text(value: object) -> str:
     """A typed value as a cell. A whole number loses the ".0" that it got by being stored as a float."""
     if value is None or isinstance(value, str):
         return value or ""
+    if isinstance(value, bytes | bytearray | memoryview):  # some writers store text as plain bytes
+        return bytes(value).decode(errors=MARK_UNDECODABLE)
     if isinstance(value, float) and abs(value) >= 1e16:  # its last digits are lost, which 1.2E+18 shows
         return str(value).upper()
     if isinstance(value, float | Decimal):

@@ -10,7 +10,7 @@ NO_COLUMN = "none"
 
 @dataclass(frozen=True)
 class Source:
-    """A file or folder of notes. What is left as None is worked out from its content."""
+    """A file or folder of notes, or a file with a SQL query. What is left as None is worked out from its content."""
 
     path: Path
     text_columns: tuple[str, ...] = ()
@@ -23,6 +23,14 @@ class Source:
     duplicate_ids: str | None = None
     # Whether the tables inside an XHTML or Oracle Health note count as its text.
     tables: bool = True
+    piece_column: str | None = None
+    patient_ids: str | None = None
+    # Further files or folders, which are read after `path` as one input with it.
+    more_paths: tuple[Path, ...] = ()
+
+    @property
+    def paths(self) -> tuple[Path, ...]:
+        return self.path, *self.more_paths
 
 
 class Part(NamedTuple):
@@ -52,3 +60,22 @@ class Note:
     @property
     def is_readable(self) -> bool:
         return not (self.failure or self.skipped)
+
+
+@dataclass(slots=True)
+class Record:
+    """What a row of any table, or a file, holds for a note. Its codes are those that can be trusted."""
+
+    place: str
+    id: str = ""
+    patient: str = ""
+    date: str = ""
+    piece: str | None = None
+    # Each text cell after its column's name.
+    cells: list[tuple[str, str]] = field(default_factory=list)
+    # In place of cells, a file's text as it was read, in titled pieces.
+    sections: list[tuple[str, str]] | None = None
+    columns: dict[str, str] = field(default_factory=dict)
+    fault: str = ""
+    warnings: list[str] = field(default_factory=list)
+    in_garbled_file: bool = False

@@ -14,6 +14,15 @@ _FILLERS = frozenset(KNOWN["filler_words"].split())
 _CAMEL = re.compile(r"(?<=[a-z])(?=[A-Z])")
 _USUAL = {word for ranks in KNOWN["columns"].values() for word in re.findall(r"\w{2,}", " ".join(ranks))}
 _USUAL |= {short for short in KNOWN["abbreviations"] if len(short) > 2}
+_NO_VALUE = frozenset(["", *KNOWN["no_value"].split(" | ")])
+
+
+def is_null(cell: str, also: frozenset[str] = frozenset()) -> bool:
+    """Whether it is one of the ways in which databases, R, pandas and clerks write that there is nothing."""
+    if len(cell) > MAX_NAME_LENGTH:
+        return not cell.strip()
+    bare = fold(cell).strip(" \t\r\n\0\xa0()[]<>{}.,-_?*'\"–—").replace("_", " ")
+    return bare in _NO_VALUE or bare in also
 
 
 def key(name: str) -> str:

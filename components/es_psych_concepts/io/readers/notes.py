@@ -1,28 +1,24 @@
 """The notes of a source, as a stream."""
 
 import logging
-from array import array
 from collections import Counter
-from collections.abc import Iterable, Iterator
-from functools import partial
-from itertools import islice
+from collections.abc import Iterator
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
-import numpy
-
 from es_psych_concepts.core.errors import UserError
 
-from .columns import find_columns, is_doubtful_id, is_known, is_role, unread_text
+from .building import NoteBuilder
+from .columns import is_doubtful_id, may_number_pieces
 from .dates import settle_order
-from .folder import SUFFIXES, NoteFiles
-from .grid import HEADER_WITHIN, Row, Table
-from .model import Note, Source
-from .rows import RowReader, read_id
-from .table import open_table
+from .ids import Hashes, Patients, is_no_id
+from .inputs import Inputs
+from .model import Note, Record, Source
+from .pieces import RowPieces
+from .rows import NoteTable
 
 DUPLICATE_CHOICES = ("number", "first")
-_SAMPLE_ROWS = 200
 
 logger = logging.getLogger(__name__)
 
@@ -42,122 +38,142 @@ def read_notes(source: Source) -> Iterator[Note]:
 class NoteReader:
     """Yields a Note for every row, readable or not.
 
-    It goes through the source once when it is made, so that a doubt about the whole file stops a run before it starts.
+    It goes through the source when it is made, so that a doubt about the whole input stops a run before it starts.
     """
 
     def __init__(self, source: Source, ignore: Path | None = None) -> None:
         """`ignore` is a subfolder that holds no notes, such as the one that the results go to."""
         self.source = source
-        table = _as_table(source)
-        self.is_table = table is not None
-        if table is None:
-            files = NoteFiles(source, ignore)
-            self._table, self._columns, rows = files.table, files.columns(), files.rows(skim=True)
-            self.root, self.file_names = files.root, files.names
-        else:
-            sample = [row.cells for row in islice(table.rows(), _SAMPLE_ROWS) if not row.fault]
-            self._table, self._columns, rows = table, find_columns(source, table.columns, sample), table.rows()
-            self.root, self.file_names = source.path.parent, [source.path.name]
-            for name in unread_text(source, table.columns, sample, self._columns):
-                table.notices.append(f"The column '{name}' holds long text too, and was not read; see --text-column.")
-        self.notices = self._table.notices
-        self._count = 0
-        self._repeated: set[int] = set()
-        dates = self._survey(rows)
-        order = source.date_order or settle_order(dates, self.columns["date"])
+        self._inputs = Inputs(source, ignore)
+        self._parts = self._inputs.parts
+        tables = [part for part in self._parts if isinstance(part, NoteTable)]
+        self.is_table = bool(tables)
+        self.notices = list(dict.fromkeys(notice for part in self._parts for notice in part.notices))
+        self._roles = _shared_roles(tables) if tables else dict(self._parts[0].roles)
+        self._pieces = self._find_pieces()
+        self._count, self._ids, patients = 0, Hashes(), Patients(source.patient_ids)
+        dates = self._survey(patients)
+        order = source.date_order or settle_order(dates, self._roles["date"] or "")
         for _ in dates:
             pass
-        if self._repeated and not (source.id_column or source.duplicate_ids) and is_doubtful_id(self.columns["id"]):
-            self._columns, self._repeated = self._columns._replace(id=None), set()
-        self._reader = RowReader(source, self._table.columns, self._columns, order)
+        self._repeated = self._ids.repeated()
         if self._repeated and not source.duplicate_ids:
-            self._refuse_duplicates()
+            self._settle_duplicates()
+        patients.settle(self._roles["patient"] or "", ((each.place, each.patient) for each in self._records(True)))
+        self._builder = NoteBuilder(
+            self._roles["id"] is not None,
+            patients if self._roles["patient"] else None,
+            order if self._roles["date"] else None,
+            source.tables,
+        )
 
     def __len__(self) -> int:
         return self._count
 
     def __iter__(self) -> Iterator[Note]:
-        seen: Counter[str] = Counter()
-        for note in self._notes():
-            if hash(note.id) in self._repeated:
-                seen[note.id] += 1
-                if (copy := seen[note.id]) > 1:
-                    note.id = f"{note.id}#{copy}"
+        copies: Counter[str] = Counter()
+        firsts: dict[str, int] = {}
+        for number, record in enumerate(self._records(), 1):
+            note = self._builder.note(record, number)
+            if note.id != record.id and self._roles["id"]:
+                note.id = self._unused(note.id, copies) if note.id in self._ids else note.id
+            elif hash(note.id) in self._repeated:
+                content = hash((note.patient_id, note.date, note.text))
+                if note.id not in firsts:
+                    firsts[note.id] = content
+                else:
                     if self.source.duplicate_ids == "first":
-                        note.failure, note.skipped = "", "an earlier row has its id"
+                        _leave_unread(note, is_copy=firsts[note.id] == content)
+                    note.id = self._unused(note.id, copies)
             yield note
+
+    def _unused(self, note_id: str, copies: Counter[str]) -> str:
+        """The next of 7#2, 7#3 and so on that no row has as its own."""
+        while True:
+            copies[note_id] += 1
+            if (numbered := f"{note_id}#{copies[note_id] + 1}") not in self._ids:
+                return numbered
 
     @property
     def columns(self) -> dict[str, Any]:
-        """The names of the columns in use, by role."""
-        names, roles = self._table.columns, self._columns._asdict()
-        text = [names[position] for position in roles.pop("text")]
-        return {"text": text} | {role: None if at is None else names[at] for role, at in roles.items()}
+        """The names of the columns in use, by role. Of several tables, the first one's."""
+        roles = {role: name for role, name in self._roles.items() if name or role != "piece"}
+        return {"text": self._parts[0].text_columns} | roles
 
     @property
     def other_columns(self) -> list[str]:
-        """The columns of a table that are not read."""
-        used = {*self._columns.text, *self._columns[1:]}
-        return [name for at, name in enumerate(self._table.columns) if name and at not in used and self.is_table]
+        """The columns of the tables that are not read. Each note has their cells in `columns`."""
+        names: list[str] = []
+        for part in self._parts:
+            used = [*part.text_columns, *(name for role, name in part.roles.items() if self._roles[role])]
+            names += [name for name in part.columns if name not in used]
+        return list(dict.fromkeys(names))
 
-    def _notes(self) -> Iterator[Note]:
-        return (self._reader.note(row, number) for number, row in enumerate(self._table.rows(), 1))
+    def input_hash(self) -> str:
+        return self._inputs.hash()
 
-    def _survey(self, rows: Iterable[Row]) -> Iterator[tuple[str, str]]:
-        """Count the rows and find the ids that repeat, while yielding the place and text of each date."""
-        hashes = array("q")  # eight bytes a note, where a set of the ids would take a hundred
-        columns = self._columns
-        for row in rows:
+    def _records(self, skim: bool = False) -> Iterator[Record]:
+        records = chain.from_iterable(part.records(skim) for part in self._parts)
+        return self._pieces.joined(records) if self._pieces else records
+
+    def _find_pieces(self) -> RowPieces | None:
+        if not self._roles["piece"]:
+            return None
+        has_own_id = self._roles["id"] and (self.source.id_column or not is_doubtful_id(self._roles["id"]))
+        pieces = RowPieces(
+            chain.from_iterable(part.records(True) for part in self._parts),
+            lambda record: (record.id,) if has_own_id else (record.id, record.patient, record.date),
+        )
+        if pieces.are_needed and (pieces.start_at_one or self.source.piece_column):
+            return pieces
+        self._roles["piece"] = None
+        return None
+
+    def _survey(self, patients: Patients) -> Iterator[tuple[str, str]]:
+        """Count the notes and gather their ids, while yielding the place and text of each date."""
+        for record in self._records(True):
             self._count += 1
-            if not row.fault and columns.id is not None and (note_id := read_id(row.cells[columns.id])):
-                hashes.append(hash(note_id))
-            if not row.fault and columns.date is not None:
-                yield row.place, row.cells[columns.date]
-        ordered = numpy.sort(numpy.frombuffer(hashes, dtype="int64"))
-        self._repeated = set(ordered[1:][ordered[1:] == ordered[:-1]].tolist())
+            if not is_no_id(record.id):
+                self._ids.add(record.id)
+            patients.see(record.place, record.patient)
+            if self._roles["date"] and not record.fault:
+                yield record.place, record.date
 
-    def _refuse_duplicates(self) -> None:
+    def _settle_duplicates(self) -> None:
+        source, column = self.source, self._roles["id"] or ""
+        numbering = next(filter(may_number_pieces, self.other_columns), None)
+        if not source.id_column and is_doubtful_id(column) and (source.piece_column or not numbering):
+            self._roles["id"], self._repeated = None, {}
+            return
         places: dict[str, str] = {}
-        for note in self._notes():
-            if hash(note.id) in self._repeated and places.setdefault(note.id, note.place) != note.place:
+        for record in self._records(True):
+            if hash(record.id) in self._repeated and places.setdefault(record.id, record.place) != record.place:
                 raise UserError(
-                    f"The column '{self.columns['id']}' has duplicate note ids ({len(self._repeated):,} in all), first "
-                    f"in {places[note.id]} and {note.place}. Give --duplicate-ids number to keep every row, or "
-                    "--duplicate-ids first to skip the repeats. If these are patients' ids, give --patient-column; "
-                    "if another column has the notes' ids, --id-column."
+                    f"The column '{column}' has duplicate note ids ({len(self._repeated):,} in all), first in "
+                    f"{places[record.id]} and {record.place}. If those rows are pieces of one note, name the column "
+                    f"that numbers them with --piece-column{f' (perhaps {numbering!r})' if numbering else ''}. "
+                    "Otherwise give --duplicate-ids number to keep every row, or --duplicate-ids first to skip the "
+                    "repeats. If these are patients' ids, give --patient-column; if another column has the notes' "
+                    "ids, --id-column."
                 )
 
 
-def _as_table(source: Source) -> Table | None:
-    """None if each note is a file."""
-    path, known = source.path, partial(is_known, source)
-    suffix = path.suffix.lower()
-    if path.is_dir() or (suffix in SUFFIXES and suffix not in (".txt", ".json")):
-        return None
-    if suffix == ".json" and not source.text_columns and _is_oracle(source):
-        return None
-    table = open_table(path, known, source.encoding, source.sheet)
-    if suffix == ".txt" and not source.text_columns:  # Excel saves tables as .txt too
-        names = [name for name in table.columns if ":" not in name]
-        sound = [not row.fault for row in islice(table.rows(), HEADER_WITHIN)]
-        return table if sum(map(known, names)) >= 2 and 2 * sum(sound) >= len(sound) else None
-    if not table.columns:
-        first = next(table.rows(), None)
-        detail = f" Its {first.place} cannot be read: {first.fault}." if first and "JSON" in first.fault else ""
-        if suffix == ".json" and (fault := next(NoteFiles(source).rows()).fault):
-            detail = f" Nor is it an Oracle Health note: {fault}."
-        raise UserError(
-            f"{path} is empty or has no header: nothing in its first {HEADER_WITHIN} rows names columns, such as "
-            f"note_id, patient_id, date and text.{detail}"
-        )
-    return table
+def _leave_unread(note: Note, is_copy: bool) -> None:
+    """A repeat that says something else must keep its patient from "not mentioned", as only a failure does."""
+    if note.patient_id and not (is_copy or note.skipped):
+        note.failure = "an earlier row has its id, but another patient, date or text; --duplicate-ids number reads both"
+    else:
+        note.failure, note.skipped = "", "an earlier row has its id"
 
 
-def _is_oracle(source: Source) -> bool:
-    """Whether a .json file holds Oracle Health notes, and not plain rows that have a key such as "plan"."""
-    rows = list(NoteFiles(source).rows())
-    if rows[0].fault:
-        return False
-    # Oracle's reader would take a Spanish "paciente" or "fecha", or a plain "text", for a section.
-    titles = {title for row in rows for title, _ in row.pieces or ()}
-    return not any(map(is_role, titles)) or b"ddsection" in source.path.read_bytes()
+def _shared_roles(tables: list[NoteTable]) -> dict[str, str | None]:
+    first, *others = tables
+    for other in others:
+        for role, name in first.roles.items():
+            if role != "piece" and bool(name) != bool(other.roles[role]):
+                having, lacking = (first, other) if name else (other, first)
+                raise UserError(
+                    f"{having.where} has a column for the {role}, '{having.roles[role]}', and {lacking.where} has none "
+                    f"that is known. Give the columns the same names, or give --{role}-column none."
+                )
+    return first.roles | {"piece": next(filter(None, (table.roles["piece"] for table in tables)), None)}

@@ -43,6 +43,8 @@ def render(node: Node, tables: bool) -> str:
 def _pieces(node: Node, tables: bool) -> Iterator[str]:
     if node.tag == "br":
         yield "\n"
+    if node.tag == "input" and node.attributes.get("type") in ("checkbox", "radio"):
+        yield "[x] " if "checked" in node.attributes else "[ ] "
     if node.tag == "sup" and any(isinstance(child, str) and child.isdigit() for child in node.children):
         yield "^"  # or a footnote's mark would become a digit of the value before it
     if node.tag == "table" and not _is_layout(node):
@@ -114,15 +116,10 @@ def _grid(rows: list[list[Node]]) -> Iterator[list[str]]:
         column = 0
         for cell in cells:
             text = " ".join(render(cell, tables=True).split())
-            for _ in range(min(_extent(cell, "colspan"), MAX_COLUMNS) if len(cells) > 1 else 1):
+            for _ in range(min(cell.extent("colspan"), MAX_COLUMNS) if len(cells) > 1 else 1):
                 while column in carried:
                     column += 1
-                carried[column] = text, number + _extent(cell, "rowspan")
+                carried[column] = text, number + cell.extent("rowspan")
             if column >= MAX_COLUMNS:
                 raise UserError(f"a table has more than {MAX_COLUMNS} columns")
         yield [carried.get(column, ("", 0))[0] for column in range(max(carried, default=-1) + 1)]
-
-
-def _extent(cell: Node, name: str) -> int:
-    value = cell.attributes.get(name, "")
-    return max(1, int(value)) if value.isdecimal() and len(value) < 5 else 1

@@ -12,9 +12,10 @@ MAX_DEPTH = 200
 TOO_DEEP = f"it nests more than {MAX_DEPTH} deep"
 _HEADINGS = {f"h{level}" for level in range(1, 7)}
 BLOCK_TAGS = _HEADINGS | {"div", "p", "li", "ul", "ol", "dt", "dd", "section", "pre", "hr", "table", "tr", "td", "th"}
+BLOCK_TAGS |= {"blockquote", "article", "header", "footer", "center", "fieldset", "legend"}
 UNSEEN_TAGS = {"head", "script", "style", "title", "del", "strike", "s"}
 _INLINE_TAGS = {"span", "br", "b", "i", "u", "em", "strong", "a", "font"}
-_TAGS = BLOCK_TAGS | UNSEEN_TAGS | _INLINE_TAGS | {"html", "body", "caption", "thead", "tbody", "tfoot"}
+KNOWN_TAGS = BLOCK_TAGS | UNSEEN_TAGS | _INLINE_TAGS | {"html", "body", "caption", "thead", "tbody", "tfoot"}
 
 _TAG_KEYS = ("tag", "tagname", "nodename", "localname", "name", "element", "type", "nodetype", "node")
 _CLASS_KEYS = ("class", "classes", "classname", "classnames", "classlist", "cssclass", "cls")
@@ -43,6 +44,11 @@ class Node:
     def is_unseen(self) -> bool:
         """Hidden or struck out, so no part of the note as it was signed."""
         return self.tag in UNSEEN_TAGS or bool(_HIDDEN.search(self.attributes.get("style", "")))
+
+    def extent(self, name: str) -> int:
+        """A cell's colspan or rowspan."""
+        value = self.attributes.get(name, "")
+        return max(1, int(value)) if value.isdecimal() and len(value) < 5 else 1
 
     def outermost(self, *names: str) -> Iterator["Node"]:
         """The nodes below that have one of these tags or classes, and stand in no other such node."""
@@ -99,7 +105,7 @@ def from_json(data: Any, tag: str = "") -> Node:
     for key, value in data.items():
         name = _plain(key)
         if name in _TAG_KEYS and isinstance(value, str):
-            node.tag = node.tag or (_local(value) if _local(value) in _TAGS else "")
+            node.tag = node.tag or (_local(value) if _local(value) in KNOWN_TAGS else "")
         elif isinstance(value, str) and (name in _TEXT_KEYS or key == "_"):
             texts.append(value)
         elif name == "text" and isinstance(value, list) and all(isinstance(line, str) for line in value):
@@ -107,7 +113,7 @@ def from_json(data: Any, tag: str = "") -> Node:
         elif name in _CLASS_KEYS or name in _ATTRIBUTE_KEYS:
             if isinstance(value, dict) and "children" in value:
                 node.children += _siblings(value["children"])
-        elif name in _TAGS and not key.startswith("@") and name not in ("style", "title"):
+        elif name in KNOWN_TAGS and not key.startswith("@") and name not in ("style", "title"):
             if ":@" in data:  # fast-xml-parser's ordered form: {"div": [children], ":@": {attributes}}
                 node.tag, node.children = name, _siblings(value)
             else:
@@ -132,7 +138,7 @@ def _siblings(value: Any) -> list[Node | str]:
 
 def _from_list(items: list[Any]) -> Node:
     """Siblings, or JsonML's ["div", {attributes}, children...]."""
-    if not (items and isinstance(items[0], str) and items[0] in _TAGS):
+    if not (items and isinstance(items[0], str) and items[0] in KNOWN_TAGS):
         return Node("", [from_json(item) for item in items])
     has_attributes = len(items) > 1 and isinstance(items[1], dict)
     attributes = _attributes(items[1]) if has_attributes else {}

@@ -1,125 +1,99 @@
-"""From a table's row to a note."""
+"""From a table's rows to records."""
 
-import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from itertools import islice
 
-from es_psych_concepts.core.errors import UserError
+from . import dates, garbled, lines
+from .columns import find_columns, passed_over
+from .delimited import SEPARATORS
+from .grid import Row, Table
+from .ids import read_id
+from .model import Record, Source
+from .shape import Shape
+from .text_files import UNDECODABLE, UNDECODABLE_REASON
 
-from . import dates
-from .columns import Columns
-from .content import read_content, set_text, vet
-from .grid import Row
-from .model import Note, Source
-
-EXCEL_CELL_LIMIT = 32_767
-MAX_ID_LENGTH = 200
-_KEPT_AS_TEXT = re.compile(r'="(\d+)"')
-# What databases, R and pandas write for an empty cell.
-_NULL = re.compile(r"NULL|\\N|NA|nan|NaN")
-_PROSE = re.compile(r"\D+")
-_ROUNDED = re.compile(r"\d[.,]\d+E\+\d\d")
-_SPREADSHEET_ERROR = re.compile(r"#[¿¡]?(NAME|NOMBRE|VALUE|VALOR|REF|DIV/0|NUM|NULL|NULO)[?!]|#N/[AD]|#{5,}|Err:\d+")
+SAMPLE_ROWS = 200
+_SUSPECT = "its id or its patient's is unlike the rest of the column, and may be a note's words"
+_SWALLOWED = "its text holds other rows of the table, as after a stray quote; read the original export"
+_SPILLED = "it has cells past the header's last column, which may be the rest of its text"
 
 
-@dataclass(frozen=True)
 class RowReader:
-    source: Source
-    names: list[str]
-    columns: Columns
-    date_order: str
+    """Knows which cells of a row are what, and what they should look like."""
 
-    def note(self, row: Row, number: int) -> Note:
-        """Without an id column, a note's id is its `number` among the rows."""
-        if not row.fault and row.pieces is None and self._is_stray_text(row.cells):
-            row = Row(row.place, [], "it has words where its id and date belong; a text with a line break needs quotes")
-        cells = self._trusted_cells(row)
-        note = Note(str(number), place=row.place, failure=row.fault)
-        if self.columns.id is not None:
-            note.id = read_id(cells[self.columns.id])
-            if not note.id:
-                note.id = f"row-{number}"
-                note.warnings.append("it has no id, so it got one")
-        if self.columns.patient is not None:
-            self._read_patient(note, cells[self.columns.patient])
-        if self.columns.date is not None:
-            self._read_date(note, cells[self.columns.date])
-        if not note.failure:
-            try:
-                set_text(note, self._pieces(note, cells) if row.pieces is None else row.pieces)
-                vet(note, self.source.encoding is not None)
-            except UserError as error:
-                note.failure = str(error)
-            others = (position for position in range(len(self.names)) if position not in self.columns.text)
-            note.columns = {self.names[position]: cells[position] for position in others}
-        return note
+    def __init__(self, source: Source, where: str, names: list[str], first_rows: list[Row]) -> None:
+        self.names = names
+        sample = [row.cells for row in first_rows if not row.fault]
+        self.columns = columns = find_columns(source, where, names, sample)
+        self.notices = list(passed_over(source, names, sample, columns))
+        self.shape = Shape(len(names), columns, first_rows)
+        self._others = [at for at in range(len(names)) if at not in columns.text]
+        self._is_garbled = garbled.are_mostly_garbled(" ".join(row[at][:5000] for at in columns.text) for row in sample)
 
-    @staticmethod
-    def _read_patient(note: Note, cell: str) -> None:
-        note.patient_id = read_id(cell)
-        if _ROUNDED.fullmatch(note.patient_id) or _SPREADSHEET_ERROR.fullmatch(note.patient_id):
-            note.patient_id = ""
-            note.warnings.append("a spreadsheet rounded or lost its patient id, so it is in no table by patient")
-        elif not note.patient_id:
-            note.warnings.append("it has no patient id, so it is in no table by patient")
-        elif _NULL.fullmatch(note.patient_id):
-            note.warnings.append(f"its patient id, {note.patient_id}, may mean none, but counts as one patient")
+    @property
+    def roles(self) -> dict[str, str | None]:
+        """The names of the columns other than the text."""
+        roles = self.columns._asdict()
+        return {role: None if at is None else self.names[at] for role, at in roles.items() if role != "text"}
 
-    def _read_date(self, note: Note, cell: str) -> None:
-        note.date = dates.readings(cell).get(self.date_order)
-        if note.date is None:
-            note.warnings.append("it has no date" if dates.is_blank(cell) else "its date cannot be read")
-
-    def _pieces(self, note: Note, cells: list[str]) -> Iterator[tuple[str, str]]:
-        if "".join(cells[len(self.names) :]).strip():
-            reason = "it has cells past the header's last column, which may be the rest of its text"
+    def record(self, row: Row) -> Record:
+        cells, fault, warnings = row.cells, row.fault, []
+        if not fault and self.shape.suspects(cells):
+            fault = lines.STRAY if row.lines else _SUSPECT
+        elif not fault and any(UNDECODABLE in cells[at] for at in self.columns.text):
+            fault = UNDECODABLE_REASON
+        elif not fault and not row.lines and any(self._holds_rows(cells[at]) for at in self.columns.text):
+            fault = _SWALLOWED
+        elif not fault and "".join(cells[len(self.names) :]).strip():
             if len(self.names) - 1 in self.columns.text:
-                raise UserError(f"{reason}; give those columns a name")
-            note.warnings.append(reason)
-        for position in self.columns.text:
-            name, cell = self.names[position], cells[position]
-            if _SPREADSHEET_ERROR.fullmatch(cell):
-                raise UserError(f"a spreadsheet replaced the text of '{name}' with an error")
-            if _NULL.fullmatch(cell):
-                continue
-            if _fills_excel_cell(cell):
-                note.warnings.append(f"'{name}' has {EXCEL_CELL_LIMIT:,} characters, so Excel probably cut it")
-            for title, text in read_content(cell, self.source.tables):
-                yield title or (name if len(self.columns.text) > 1 else ""), text
+                fault = f"{_SPILLED}; give those columns a name"
+            warnings.append(_SPILLED)
+        if fault:
+            whole = cells[: len(self.names)]
+            cells = self.shape.trusted(whole, whole)
+        note_id, patient, date, piece = ("" if at is None else cells[at] for at in self.columns[1:])
+        record = Record(row.place, read_id(note_id), read_id(patient), date, fault=fault, warnings=warnings)
+        record.piece = None if self.columns.piece is None else piece
+        if not fault:
+            record.cells = [(self.names[at], cells[at]) for at in self.columns.text]
+            record.columns = {self.names[at]: cells[at] for at in self._others}
+            record.in_garbled_file = self._is_garbled
+        return record
 
-    def _is_stray_text(self, cells: list[str]) -> bool:
-        """Whether a row is a line of a note that broke out of its cell, and happens to have enough commas."""
-        codes = [cells[position] for position in self.columns[1:] if position is not None]
-        is_prose = all(_PROSE.fullmatch(code) for code in codes) and any(" " in code for code in codes)
-        return is_prose and self.columns.date is not None and len(codes) > 1 and not dates.is_blank(codes[-1])
-
-    def _trusted_cells(self, row: Row) -> list[str]:
-        """Of a faulty row, only the codes before its text: any other cell may be a piece of a note."""
-        if not row.fault or row.pieces is not None:
-            return row.cells
-        width = len(self.names)
-        codes = [cell.strip('"') for cell in row.cells[: min(self.columns.text)]]
-        has_date = any(at == self.columns.date and dates.readings(cell) for at, cell in enumerate(codes))
-        looks_whole = len(row.cells) >= width and any(map(_is_code, codes[:1]))
-        if not ((has_date or looks_whole) and all(re.fullmatch(r"[ -~]{0,40}", cell) for cell in codes)):
-            codes = []
-        return codes + [""] * (width - len(codes))
+    def _holds_rows(self, text: str) -> bool:
+        """A spreadsheet or Spark that opened a CSV with a stray quote has put the rows after it in one cell."""
+        shape = self.shape
+        if len(shape.before) < 2 or "\n" not in text:
+            return False
+        split = (
+            line.split(separator) for separator in SEPARATORS if separator in text for line in text.split("\n")[1:]
+        )
+        return any(shape.is_row(cells, cells) for cells in split if len(cells) >= shape.width)
 
 
-def _is_code(cell: str) -> bool:
-    return len(cell.split()) == 1 and (cell.isupper() or any(map(str.isdigit, cell)))
+class NoteTable:
+    """A table with a note, or a piece of one, in each row. `label` tells its rows from those of other tables."""
 
+    def __init__(self, source: Source, table: Table, where: str, label: str = "") -> None:
+        self._table, self._label, self.where = table, label, where
+        self.reader = reader = RowReader(source, where, table.columns, list(islice(table.rows(), SAMPLE_ROWS)))
+        self.roles, self.notices = reader.roles, table.notices + reader.notices
+        self.text_columns = [reader.names[at] for at in reader.columns.text]
+        self.columns = [name for name in table.columns if name]
 
-def read_id(cell: str) -> str:
-    """As it came in, without the blanks around it or the ="007" that keeps Excel from dropping zeros."""
-    cell = cell.strip().encode(errors="replace").decode()
-    if len(cell) > MAX_ID_LENGTH:
-        return ""
-    return kept[1] if (kept := _KEPT_AS_TEXT.fullmatch(cell)) else cell
+    def records(self, skim: bool = False) -> Iterator[Record]:
+        for row, warning in self._rows():
+            record = self.reader.record(row)
+            if warning:
+                record.warnings.append(warning)
+            if self._label:
+                record.place = f"{self._label}, {record.place}"
+            if self._table.counts_from_1904 and dates.is_day_count(record.date):
+                record.date = str(int(record.date[:5]) + dates.DAYS_FROM_1900_TO_1904)
+            yield record
 
-
-def _fills_excel_cell(cell: str) -> bool:
-    """Excel counts in UTF-16, where an emoji is two."""
-    if not EXCEL_CELL_LIMIT // 2 <= len(cell) <= EXCEL_CELL_LIMIT:
-        return False
-    return EXCEL_CELL_LIMIT in (len(cell), len(cell.encode("utf-16-le", "surrogatepass")) // 2)
+    def _rows(self) -> Iterator[tuple[Row, str]]:
+        shape, text = self.reader.shape, self.reader.columns.text
+        if self._table.reread is None or shape.width == 1:
+            return ((row, "") for row in self._table.rows())
+        return lines.whole_rows(self._table.reread(shape.is_row), shape, shape.width - 1 in text)

@@ -1,49 +1,57 @@
 """Open a table in any format."""
 
+import re
 from collections.abc import Iterable
 from pathlib import Path
 
 from es_psych_concepts.core.errors import UserError
 
 from .delimited import open_delimited
+from .files import GZIP, ZIP, File, start_of
 from .grid import IsKnown, Table
+from .html_table import is_html, open_html
 from .names import key
 from .records import open_json, open_parquet
 from .text_files import encoding_of
-from .workbook import Workbook
+from .workbook import OLD_OFFICE, Workbook
 
-_ZIP, _PARQUET = b"PK\x03\x04", b"PAR1"
+_WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".ods")
+TABLE_SUFFIXES = (".csv", ".tsv", ".tab", ".psv", ".jsonl", ".ndjson", ".parquet", ".xls", *_WORKBOOKS)
+_PARQUET = b"PAR1"
 _UNREADABLE = {
-    b"\xd0\xcf\x11\xe0": "an old Office file, or a workbook with a password",
-    b"<": "HTML or XML",
-    b"%PDF": "a PDF",
-    b"\x1f\x8b": "compressed",
-    b"Rar!": "compressed",
-    b"7z\xbc\xaf": "compressed",
-    b"{\\rt": "an RTF document",
-    b"$FL": "an SPSS file",
-    b"SQLite format": "a database",
+    "a Stata file": rb"<stata_dta>|[\x69-\x73][\x01\x02]\x01\x00",
+    "an SPSS file": rb"\$FL[23]",
+    "a SAS file": rb"\0{12}\xc2\xea\x81\x60|HEADER RECORD\*{7}",
+    "an R data file": rb"RD[XA][23]\n|[XA]\n\0\0\0",
+    "an Arrow or Feather file": rb"ARROW1|FEA1",
+    "an Access database": rb"....Standard (?:Jet|ACE) DB",
+    "a SQLite database, which is read through a query in a .sql file": rb"SQLite format",
+    "a PDF": rb"%PDF",
+    "an RTF document": rb"\{\\rtf",
+    "a web archive": rb"MIME-Version:",
+    "an archive other than one .zip or .gz": rb"Rar!|7z\xbc\xaf|BZh\d1AY|\xfd7zXZ|\(\xb5/\xfd|.{257}ustar|" + GZIP,
+    "an XML spreadsheet of Excel 2003": rb".*<Workbook\b",
 }
 
 
-def is_workbook(path: Path) -> bool:
-    return _signature(path).startswith(_ZIP) or path.suffix.lower() in (".xlsx", ".xlsm")
+def is_workbook(path: File) -> bool:
+    return start_of(path).startswith((ZIP, OLD_OFFICE)) or path.suffix.lower() in _WORKBOOKS
 
 
-def _signature(path: Path) -> bytes:
-    if not path.is_file():
-        raise UserError(f"There is no file {path}.")
-    with path.open("rb") as file:
-        return file.read(16)
-
-
-def open_table(path: Path, is_known: IsKnown, encoding: str | None = None, sheet: str | None = None) -> Table:
-    for start, kind in _UNREADABLE.items():
-        if _signature(path).startswith(start):
-            raise UserError(f"{path} is {kind}. Save its content as CSV, XLSX, JSONL, Parquet or plain text.")
-    if is_workbook(path):
+def open_table(path: File, is_known: IsKnown, encoding: str | None = None, sheet: str | None = None) -> Table:
+    start = start_of(path)
+    if start.startswith((ZIP, OLD_OFFICE)):
         return Workbook(path).table(is_known, sheet)
-    if _signature(path).startswith(_PARQUET) or path.suffix.lower() == ".parquet":
+    for kind, signature in _UNREADABLE.items():
+        if re.match(signature, start, re.DOTALL):
+            raise UserError(f"{path} is {kind}. Save its content as CSV, XLSX, JSONL, Parquet or plain text.")
+    if is_workbook(path) and not is_html(start):
+        return Workbook(path).table(is_known, sheet)
+    if sheet is not None:
+        raise UserError(f"{path} is no workbook, so it has no sheets. Leave out --sheet.")
+    if is_html(start):
+        return open_html(path, encoding or encoding_of(path), is_known)
+    if start.startswith(_PARQUET) or path.suffix.lower() == ".parquet":
         return open_parquet(path)
     if path.suffix.lower() in (".jsonl", ".ndjson", ".json"):
         return open_json(path, encoding or encoding_of(path))

@@ -1,27 +1,30 @@
 """Open a text file of any size."""
 
 import codecs
-from pathlib import Path
+import io
 from typing import TextIO
 
 from es_psych_concepts.core.decoding import encoding_in, may_be_utf16
 from es_psych_concepts.core.errors import UserError
 
+from .files import File
+
 # Stands for bytes that the encoding lacks, so that they spoil one row and not the whole file.
 UNDECODABLE = "\udfff"
 UNDECODABLE_REASON = "it has bytes that do not fit the file's encoding; name the right one with --encoding"
+MARK_UNDECODABLE = "es_psych_concepts.mark"
 _BLOCK = 1 << 16
 
-codecs.register_error("es_psych_concepts.mark", lambda error: (UNDECODABLE, error.end))  # type: ignore[attr-defined]
+codecs.register_error(MARK_UNDECODABLE, lambda error: (UNDECODABLE, error.end))  # type: ignore[attr-defined]
 
 
-def encoding_of(path: Path) -> str:
+def encoding_of(path: File) -> str:
     if not (encoding := encoding_in(_telling_bytes(path))):
         raise UserError(f"{path} is not text in UTF-8, UTF-16 or Windows-1252. Name its encoding with --encoding.")
     return encoding
 
 
-def _telling_bytes(path: Path) -> bytes:
+def _telling_bytes(path: File) -> bytes:
     """The first block that is not plain ASCII, up to the end of a character."""
     with path.open("rb") as file:
         while (block := file.read(_BLOCK)) and block.isascii() and not may_be_utf16(block):
@@ -31,9 +34,9 @@ def _telling_bytes(path: Path) -> bytes:
     return block
 
 
-def open_text(path: Path, encoding: str) -> TextIO:
+def open_text(path: File, encoding: str) -> TextIO:
     """The text after its byte order mark, with its line ends as they are."""
-    file = path.open(encoding=encoding, errors="es_psych_concepts.mark", newline="")
+    file = io.TextIOWrapper(path.open("rb"), encoding, MARK_UNDECODABLE, newline="")
     try:
         if file.read(1) != "\ufeff":
             file.seek(0)

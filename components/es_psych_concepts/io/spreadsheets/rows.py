@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterator
+from difflib import get_close_matches
 from pathlib import Path
 
 from es_psych_concepts.core.errors import UserError
@@ -12,6 +13,9 @@ from ..readers.names import key
 from ..readers.table import TableRow, is_workbook, named_rows, open_table
 from ..readers.workbook import Workbook
 from .sheets import ABOUT, FORMAT_VERSION, MAX_ROWS, SHEETS
+
+# How the names start of columns that are only for people: her remarks, and the evidence that `suggest` writes.
+_REMARKS = ("comment", "coment", "note", "nota", "observ", "example", "ejemplo", "mends", "spoils", "score", "new")
 
 
 class SheetRows:
@@ -57,7 +61,7 @@ class SheetRows:
         fitting = [each for each in SHEETS if names >= set(map(key, list(each.columns)[: each.required]))]
         sheet = next(iter(fitting or [each for each in SHEETS if key(each.title) == key(title)]), None)
         if sheet is None:
-            if names & {"phrase", "cue"}:
+            if any(get_close_matches(name, ["phrase", "cue"], cutoff=0.7) for name in names):
                 self.mistakes.append(f"{title or 'The header'}: needs concept and phrase, or cue and meaning.")
             return
         columns = list(sheet.columns)
@@ -65,11 +69,21 @@ class SheetRows:
         rows = named_rows(table, columns[: sheet.required], columns[sheet.required :], where)
         if len(rows) > MAX_ROWS:
             raise UserError(f"{where} has more than {MAX_ROWS:,} rows.")
+        self.mistakes += [f"{title or 'The header'}: {mistake}" for mistake in _unknown_columns(rows, columns)]
         tidied = [
             TableRow(f"{title}, {row.place}".lstrip(", "), ((name, _tidy(row[name])) for name in columns))
             for row in rows
         ]
         self.rows.setdefault(sheet.title, []).extend(row for row in tidied if any(row.values()))
+
+
+def _unknown_columns(rows: list[TableRow], columns: list[str]) -> Iterator[str]:
+    """Passed over, a column "tipo" would turn an exclusion into a phrase."""
+    filled = dict.fromkeys(name for row in rows for name, cell in row.items() if cell.strip())
+    for name in filled:
+        if name not in columns and not key(name).startswith(_REMARKS):
+            what = f"the column '{name[:60]}' is unknown" if name else "a column has no name"
+            yield f"{what}. The columns are {', '.join(columns)}. Name it 'comment' if it is only for you."
 
 
 def _is_column(name: str) -> bool:

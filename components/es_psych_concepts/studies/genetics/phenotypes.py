@@ -4,8 +4,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from es_psych_concepts.core.errors import UserError
+from es_psych_concepts.io.readers.ids import read_id
 from es_psych_concepts.io.readers.names import key
-from es_psych_concepts.io.readers.rows import read_id
 from es_psych_concepts.io.readers.table import open_table
 from es_psych_concepts.io.writers import FORMATS
 from es_psych_concepts.workflows.extract.patients import AFFIRMED, DENIED, NOT_MENTIONED, OTHER

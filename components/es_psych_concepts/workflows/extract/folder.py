@@ -9,9 +9,9 @@ from pathlib import Path
 from typing import Any
 
 from es_psych_concepts.core.errors import UserError
+from es_psych_concepts.io.readers.files import file_hash
 from es_psych_concepts.io.writers import whole_file
 
-from .identity import file_hash
 from .store import Store
 from .tables import Tables
 

@@ -66,12 +66,13 @@ def _digest(sentence: str) -> bytes:
 
 def mark_copies(results: Iterable[Result]) -> Iterator[Result]:
     """Set `copied_from` on one patient's results, which come undated first, then by date and by the input's order."""
-    first_seen: dict[bytes, str] = {}
+    first_seen: dict[tuple[bytes, tuple[str, ...]], str] = {}
     dated = False
     for result in results:
         if result.date and not dated:  # nothing shows that an undated note is the earlier one
             first_seen, dated = {}, True
-        keys = [_digest(mention.sentence) for mention in result.mentions]
+        # Under another title, such as the family's history, the same words say something else.
+        keys = [(_digest(mention.sentence), tuple(mention.flags)) for mention in result.mentions]
         result.copied_from = {number: first_seen[key] for number, key in enumerate(keys) if key in first_seen}
         for key in keys:
             first_seen.setdefault(key, result.note_id)

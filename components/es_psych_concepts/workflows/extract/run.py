@@ -15,7 +15,7 @@ from es_psych_concepts.io.readers import NoteReader, Source
 from ..spec import PipelineSpec
 from .extractor import Extractor
 from .folder import ResultsFolder
-from .identity import differences, identity_of, input_hash
+from .identity import differences, identity_of
 from .layout import problem_rows
 from .store import Store
 from .workers import Workers
@@ -40,10 +40,11 @@ def extract(
     With `workers` as None, a long run uses the machine's cores.
     """
     folder = ResultsFolder(out)
-    _check_paths(source, folder)
+    for path in source.paths:
+        _check_path(path, folder)
     with Workers(pipeline, workers) as pool:
         extractor = Extractor(pipeline)
-        say(f"Checking {source.path}.")
+        say(f"Checking {', '.join(map(str, source.paths))}.")
         reader = NoteReader(source, ignore=out)
         _describe(reader, say)
         has_patients = reader.columns["patient"] is not None
@@ -62,9 +63,9 @@ def extract(
             checkpoint.start(identity)
             resumed = len(checkpoint)
             _process(reader, extractor, pool, checkpoint, folder, say)
-            if input_hash(reader) != identity["input_hash"]:
+            if reader.input_hash() != identity["input_hash"]:
                 checkpoint.start({})
-                raise UserError(f"{source.path} changed while it was read. Run the command again.")
+                raise UserError("The input changed while it was read. Run the command again.")
             say("Writing the tables.")
             folder.clear()
             write_tables([folder.staging / name for name in names], checkpoint, settings, extractor, pool)
@@ -74,7 +75,7 @@ def extract(
                 **checkpoint.totals(),
                 "resumed_rows": resumed,
                 "notices": reader.notices,
-                "input": source.path.name,
+                "input": ", ".join(path.name for path in source.paths),
                 "pipeline": _describe_pipeline(extractor),
                 **description,
                 "workers": pool.count,
@@ -83,11 +84,11 @@ def extract(
             return folder.publish(manifest, names)
 
 
-def _check_paths(source: Source, folder: ResultsFolder) -> None:
-    if source.path.resolve() == folder.path.resolve():
+def _check_path(path: Path, folder: ResultsFolder) -> None:
+    if path.resolve() == folder.path.resolve():
         raise UserError("The results need a folder of their own. Give --out another one.")
-    if source.path.resolve().parent == folder.path.resolve() and source.path.name in folder.own_files():
-        raise UserError(f"{source.path} is a table of the run in {folder.path}. Give --out another folder.")
+    if path.resolve().parent == folder.path.resolve() and path.name in folder.own_files():
+        raise UserError(f"{path} is a table of the run in {folder.path}. Give --out another folder.")
 
 
 def _describe(reader: NoteReader, say: Callable[[str], None]) -> None:

@@ -8,8 +8,8 @@ from typing import NamedTuple
 from es_psych_concepts.core.errors import UserError
 from es_psych_concepts.core.paths import CORPUS
 from es_psych_concepts.gold import GoldNote, read_gold
+from es_psych_concepts.io.readers.files import file_hash
 
-from ..extract.identity import file_hash
 from ..synthesis.notes import SYNTHETIC
 from .data import digest
 
