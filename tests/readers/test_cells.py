@@ -17,7 +17,7 @@ def note_with(read):
     [
         "¿Duerme?no. ¿poca energía? ¡ánimo! dormir—a veces, ansiedad→insomnio, triste😢llora, sueño↓apetito",
         "Suicidal intent? The patient’s mood—low. Q&A, R&D; 5 µg, β-bloqueante, TNFα, H₂O, 1ª vez, NºHC",
-        "Depresiòn y vòmitos. Vall d’Hebron, col·legi, São Paulo, Françoise, Müller, Žižek",
+        "Depresiòn y vòmitos. Vall d’Hebron, col·legi, São Paulo, Môsä, Françoise, Müller, Žižek",
         "IMC <18 y >15, dosis <a la previa>, <sic>, <S> triste",
         r"Guardado en C:\notas\tarde.txt. Fuma si\no. TA 120\80",
         "Dx=F32.1, 50%DE, cama #3, a_b",
@@ -69,7 +69,7 @@ def test_markup_gives_its_text(note_with, cell, text):
         "496E736F6D6E696F2E",
         "informe.pdf",
     ]
-    + ["<p><img src=a.png></p>", "%PDF-1.4", "a" * 32_767],
+    + ["<p><img src=a.png></p>", "%PDF-1.4"],
     ids=lambda cell: cell[:20],
 )
 def test_what_only_stands_for_a_text_fails(note_with, cell):

@@ -177,3 +177,12 @@ def test_an_unknown_key_of_a_gold_file_is_refused(tmp_path):
     (tmp_path / "gold.jsonl").write_text('{"id": 1, "text": "a", "spans": [], "hospital": "b", "wieght": 3}')
     with pytest.raises(UserError, match='the key "wieght"'):
         read_gold(tmp_path / "gold.jsonl")
+
+
+@pytest.mark.parametrize("limit", [4000, 32_767])
+def test_a_text_that_the_export_cut_is_read_and_never_leaves_not_mentioned(tmp_path, limit):
+    cut = ("Insomnio. " + "Sigue igual. " * 3000)[:limit]
+    (tmp_path / "notes.csv").write_text(f"paciente,texto\nP1,{cut}\nP2,{cut}\nP3,Insomnio.\n")
+    run = Run(tmp_path, tmp_path / "notes.csv")
+    assert run.status == 0 and set(run.by_patient("insomnia").values()) == {"affirmed"}
+    assert run.by_patient("attempt") == {"P1": "", "P2": "", "P3": "not_mentioned"} and "probably cut" in run.printed

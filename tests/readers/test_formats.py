@@ -171,3 +171,14 @@ def test_what_libreoffice_saves(read, tmp_path):
         found = fields(read((tmp_path / f"book.{kind}").read_bytes(), "notes.ods" if kind == "ods" else "notes.xls"))
         # A web page does not say from when its days count.
         assert found == NOTES or (kind == "html" and found[1] == NOTES[1] and found[0][3] == NOTES[0][3]), kind
+
+
+def test_a_folders_name_is_not_taken_for_the_patient_of_its_subfolders(read, tmp_path):
+    packed = zipped({"notas/P1/a.txt": "Llora.", "notas/P2/a.txt": "Ríe."})
+    assert [note.patient_id for note in read(packed, "export.zip", patient_column="folder")] == ["P1", "P2"]
+    in_folder(tmp_path / "2024", {"P1/a.txt": "Duerme."})
+    source = Source(tmp_path / "export.zip", patient_column="folder", more_paths=(tmp_path / "2024",))
+    assert [(note.id, note.patient_id) for note in NoteReader(source)][1:] == [
+        ("export.zip/P2/a", "P2"),
+        ("2024/P1/a", "P1"),
+    ]

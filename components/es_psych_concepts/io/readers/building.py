@@ -1,6 +1,7 @@
 """From a record to a note."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import groupby
@@ -15,6 +16,14 @@ from .model import Note, Record
 from .names import is_null
 
 EXCEL_CELL_LIMIT = 32_767
+# Where Access, SQL Server's tools, Oracle and MySQL cut a long text.
+_USUAL_LIMITS = (255, 256, 1024, 4000, 8000, 32_000, 65_535)
+
+
+def cut_length(lengths: Counter[int]) -> int | None:
+    """The length at which an export cut its texts, given how many have each length."""
+    longest = max(lengths, default=0)
+    return longest if longest in _USUAL_LIMITS and lengths[longest] > 1 else None
 
 
 @dataclass(frozen=True)
@@ -25,6 +34,7 @@ class NoteBuilder:
     patients: Patients | None
     date_order: str | None
     tables: bool = True
+    cut_length: int | None = None
 
     def note(self, record: Record, number: int) -> Note:
         """Without an id column, a note's id is its `number` among the rows."""
@@ -42,18 +52,20 @@ class NoteBuilder:
             _read_date(note, record.date, self.date_order)
         if not note.failure:
             try:
-                set_text(note, self._pieces(record) if record.sections is None else record.sections)
+                set_text(note, self._pieces(record, note) if record.sections is None else record.sections)
                 vet(note, record.in_garbled_file)
             except UserError as error:
                 note.failure = str(error)
         return note
 
-    def _pieces(self, record: Record) -> Iterator[tuple[str, str]]:
+    def _pieces(self, record: Record, note: Note) -> Iterator[tuple[str, str]]:
         for name, cell in record.cells:
             if SPREADSHEET_ERROR.fullmatch(cell):
                 raise UserError(f"a spreadsheet replaced the text of '{name}' with an error")
-            if _fills_excel_cell(cell) and not _has_sequel(name, record):
-                raise UserError(f"'{name}' has {EXCEL_CELL_LIMIT:,} characters, so Excel cut it; export it as CSV")
+            if (len(cell) == self.cut_length or _fills_excel_cell(cell)) and not _has_sequel(name, record):
+                limit, cutter = (len(cell), "the export") if self.cut_length else (EXCEL_CELL_LIMIT, "Excel")
+                note.warnings.append(f"'{name}' has {limit:,} characters, so {cutter} probably cut it")
+                note.incomplete = True
         for name, cell in _sentences_whole(record.cells):
             for title, text in read_content(cell, self.tables):
                 yield title or (name if len(record.cells) > 1 else ""), text
@@ -71,6 +83,9 @@ def _read_date(note: Note, cell: str, order: str) -> None:
 def _sentences_whole(cells: list[tuple[str, str]]) -> Iterator[tuple[str, str]]:
     """The cells that have text, with texto2 joined to texto1 where it goes on with the same sentence."""
     filled = [(name, cell) for name, cell in cells if not is_null(cell)]
+    if len(filled) < 2:
+        yield from filled
+        return
     for stem, series in groupby(filled, key=lambda pair: series_of(pair[0])):
         runs: list[tuple[str, list[str]]] = []
         for name, cell in sorted(series, key=lambda pair: int(re.sub(r"\D", "", pair[0][len(stem) :]) or 0)):

@@ -63,7 +63,7 @@ def _cells(number: int, note: Note) -> dict[str, Any]:
         "patient_id": note.patient_id or None,
         "date": note.date,
         "text": note.text if note.is_readable else None,
-        READING: json.dumps(reading | {"warnings": note.warnings}),
+        READING: json.dumps(reading | {"warnings": note.warnings, "incomplete": note.incomplete}),
     }
 
 
@@ -72,6 +72,7 @@ def _from_row(row: Sequence[Any]) -> Note:
     facts = json.loads(reading)
     note = Note(note_id, text or "", patient_id or "", day, tuple(map(Part._make, facts["parts"])))
     note.failure, note.skipped, note.warnings = facts["failure"], facts["skipped"], facts["warnings"]
+    note.incomplete = facts["incomplete"]
     return note
 
 

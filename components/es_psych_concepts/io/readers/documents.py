@@ -24,7 +24,7 @@ def docx_text(content: bytes, tables: bool) -> str:
 
     try:
         with zipfile.ZipFile(BytesIO(content)) as archive:
-            size = sum(member.file_size for member in archive.infolist() if member.filename.endswith(".xml"))
+            size = sum(member.file_size for member in archive.infolist() if "/media/" not in member.filename)
         if size > MAX_MARKUP_LENGTH:
             raise UserError(f"it unpacks to more than {MAX_MARKUP_LENGTH // 10**6} MB, which is the limit")
         no_picture = mammoth.images.img_element(lambda image: {})

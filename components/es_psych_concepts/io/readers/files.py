@@ -182,11 +182,14 @@ def _members(path: Path) -> list[tuple[str, File]] | None:
     _check_ratio(path, path.stat().st_size, sum(member.file_size for member in archive.infolist()))
     if any(member.flag_bits & 1 for member in archive.infolist()):
         raise UserError(f"{path} has a password. Unpack it first.")
-    return [
-        (member.filename, Packed(path, member.filename, member.file_size, partial(archive.open, member)))
+    members = [
+        (parts, Packed(path, member.filename, member.file_size, partial(archive.open, member)))
         for member in archive.infolist()
-        if not (member.is_dir() or "__MACOSX" in member.filename or _is_hidden(PurePosixPath(member.filename).name))
+        if not member.is_dir() and not any(map(_is_hidden, parts := PurePosixPath(member.filename).parts))
     ]
+    # Zipping a folder puts its name above the subfolders, where it would be taken for the only patient.
+    is_wrapped = len({parts[0] for parts, _ in members}) == 1 and any(len(parts) > 2 for parts, _ in members)
+    return [("/".join(parts[is_wrapped:]), member) for parts, member in members]
 
 
 def _check_ratio(path: Path, packed: int, unpacked: int) -> None:

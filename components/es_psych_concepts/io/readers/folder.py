@@ -25,8 +25,9 @@ _SAMPLE_FILES = 50
 class NoteFiles:
     """Each file is a note, which fails if it is of a kind that cannot be read."""
 
-    def __init__(self, source: Source, files: list[tuple[str, File]]) -> None:
-        self.source, self._files = source, files
+    def __init__(self, source: Source, files: list[tuple[str, File]], folders: dict[str, str] | None = None) -> None:
+        """A file's folder is the first in its name, unless `folders` has another."""
+        self.source, self._files, self._folders = source, files, folders or {}
         self.notices: list[str] = []
         self.text_columns, self.columns = ["text"], list[str]()
         # A note's id is its path without the suffix, unless the suffix is all that tells two files apart.
@@ -63,7 +64,7 @@ class NoteFiles:
         own_id = (
             place.rpartition(".")[0] if (is_alone or name.lower().endswith(_TEXT)) and not self._keeps_suffix else place
         )
-        folder = place.partition("/")[0] if "/" in place else ""
+        folder = self._folders.get(name, place.partition("/")[0] if "/" in place else "")
         notes, fault = [oracle.OracleNote([])], ""
         try:
             if not skim or name.lower().endswith(oracle.SUFFIXES):

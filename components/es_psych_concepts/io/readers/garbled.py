@@ -68,6 +68,8 @@ def _breaks_word(before: str, gap: str, after: str) -> bool:
         return True
     if gap.isalpha() and gap.isupper() and before[-2:].islower() and len(before) > 1:  # as in "cortÛ"
         return unicodedata.name(gap[0], "").startswith("LATIN") and not known_words.is_word(before + gap + after)
+    if gap.isalpha() and gap.islower() and before.istitle():  # another language's name, such as Mèsa or Sjön
+        return False
     if not after and not _NEVER_INSIDE.search(gap):  # "intent?" is as much a question as a broken "intentó"
         return False
     if not before and (len(after) < 4 or known_words.is_word(after)):  # "¿poca energía?" is no broken "época"

@@ -14,7 +14,7 @@ from .columns import is_known, is_role
 from .files import File, file_hash, files_in, hash_files, start_of
 from .folder import SUFFIXES, NoteFiles
 from .grid import HEADER_WITHIN, Table
-from .model import Source
+from .model import NO_COLUMN, Source
 from .rows import NoteTable
 from .sql import Query
 from .table import TABLE_SUFFIXES, open_table
@@ -31,23 +31,27 @@ class Inputs:
         self._queries: list[Query] = []
         self._tables: list[tuple[str, str, Table]] = []
         self._notes: list[_Named] = []
-        if len({path.resolve() for path in source.paths}) < len(source.paths):
-            raise UserError("The same INPUT is named twice, so its notes would count twice.")
+        # Where there are several inputs, each file's subfolder within its own.
+        self._folders: dict[str, str] = {}
         for path, label in zip(source.paths, _labels(source.paths), strict=True):
             self._add(path, label, ignore)
+        files = [file.resolve() for _, file in self._found if isinstance(file, Path)] if source.more_paths else []
+        if len(set(files)) < len(files) or len({path.resolve() for path in source.paths}) < len(source.paths):
+            raise UserError("The same file is in two of the inputs, so its notes would count twice.")
         is_alone = len(self._tables) == 1 and not self._notes
         self.parts: list[NoteTable | NoteFiles] = [
             NoteTable(source, table, where, "" if is_alone else name) for name, where, table in self._tables
         ]
         if self._notes:
-            self.parts.append(NoteFiles(self._for_files(), self._notes))
+            self.parts.append(NoteFiles(self._for_files(), self._notes, self._folders))
 
     def _for_files(self) -> Source:
         source = self.source
         if self._tables:  # the options are meant for those
             return replace(source, patient_column=None, date_column=None)
-        if source.sheet or source.piece_column:
-            raise UserError(f"Each note in {source.path} is a file, so there are no sheets or pieces to name.")
+        columns = {name.lower() for name in (*source.text_columns, source.id_column, source.piece_column) if name}
+        if source.sheet or not columns <= {"text", "id", NO_COLUMN}:
+            raise UserError(f"Each note in {source.path} is a file, so it has no sheet, text column or id column.")
         return source
 
     def _add(self, path: Path, label: str, ignore: Path | None) -> None:
@@ -62,7 +66,8 @@ class Inputs:
             self._found.append((name, file))
             self._keep(name, file, _as_table(self.source, file))
             return
-        if self.source.more_paths and sum(each.is_dir() for each in self.source.paths) != 1:
+        if self.source.more_paths:
+            self._folders |= {f"{label}/{name}": name.partition("/")[0] if "/" in name else label for name, _ in files}
             files = [(f"{label}/{name}", file) for name, file in files]
         self._found += files
         self._add_many(path, files)

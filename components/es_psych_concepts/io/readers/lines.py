@@ -12,6 +12,7 @@ STRAY = "it has words where its ids belong; a text with a line break or a separa
 JOINED = "its text goes on over lines without quotes, which were read with it"
 # The least score of a row that has odd codes but no words in their place.
 _NO_WORDS = -0.5
+_MAX_LINES = 50_000
 
 
 def whole_rows(rows: Iterable[Row], shape: Shape, text_is_last: bool) -> Iterator[tuple[Row, str]]:
@@ -29,9 +30,16 @@ def _known_by_their_starts(rows: Iterable[Row], shape: Shape, text_is_last: bool
         if group and (not is_open or _starts_row(row, shape)):
             yield _as_one(group, shape, text_is_last)
             group = []
-        group.append(row)
+        _add(row, group)
     if group:
         yield _as_one(group, shape, text_is_last)
+
+
+def _add(row: Row, group: list[Row]) -> None:
+    if len(group) < _MAX_LINES:
+        group.append(row)
+    else:  # it fails, so only its two ends are needed
+        group[0], group[-1] = group[0]._replace(fault=STRAY), row
 
 
 def _ends_quoted(row: Row) -> bool:
@@ -52,7 +60,7 @@ def _starts_row(row: Row, shape: Shape) -> bool:
 def _known_by_their_ends(rows: Iterable[Row], shape: Shape) -> Iterator[tuple[Row, str]]:
     group: list[Row] = []
     for row in rows:
-        group.append(row)
+        _add(row, group)
         score = shape.score(row.cells, shape.after, len(row.cells) - shape.width)
         if (len(row.cells) > 1 and score > 0) or (len(row.cells) >= shape.width and score >= _NO_WORDS):
             yield _as_one(group, shape, False)

@@ -56,6 +56,8 @@ class Note:
     failure: str = ""
     skipped: str = ""
     warnings: list[str] = field(default_factory=list)
+    # Whether it has text that goes unread although it does not fail, so that nothing can be said to be absent.
+    incomplete: bool = False
 
     @property
     def is_readable(self) -> bool:

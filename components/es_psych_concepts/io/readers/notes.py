@@ -9,7 +9,7 @@ from typing import Any
 
 from es_psych_concepts.core.errors import UserError
 
-from .building import NoteBuilder
+from .building import NoteBuilder, cut_length
 from .columns import is_doubtful_id, may_number_pieces
 from .dates import settle_order
 from .ids import Hashes, Patients, is_no_id
@@ -52,6 +52,7 @@ class NoteReader:
         self._roles = _shared_roles(tables) if tables else dict(self._parts[0].roles)
         self._pieces = self._find_pieces()
         self._count, self._ids, patients = 0, Hashes(), Patients(source.patient_ids)
+        self._lengths: Counter[int] = Counter()
         dates = self._survey(patients)
         order = source.date_order or settle_order(dates, self._roles["date"] or "")
         for _ in dates:
@@ -65,6 +66,7 @@ class NoteReader:
             patients if self._roles["patient"] else None,
             order if self._roles["date"] else None,
             source.tables,
+            cut_length(self._lengths),
         )
 
     def __len__(self) -> int:
@@ -78,12 +80,13 @@ class NoteReader:
             if note.id != record.id and self._roles["id"]:
                 note.id = self._unused(note.id, copies) if note.id in self._ids else note.id
             elif hash(note.id) in self._repeated:
-                content = hash((note.patient_id, note.date, note.text))
+                content = hash((note.patient_id, note.date, note.text, note.failure))
                 if note.id not in firsts:
                     firsts[note.id] = content
                 else:
                     if self.source.duplicate_ids == "first":
-                        _leave_unread(note, is_copy=firsts[note.id] == content)
+                        note.incomplete = not note.skipped and firsts[note.id] != content
+                        note.failure, note.skipped = "", "an earlier row has its id"
                     note.id = self._unused(note.id, copies)
             yield note
 
@@ -135,6 +138,8 @@ class NoteReader:
             self._count += 1
             if not is_no_id(record.id):
                 self._ids.add(record.id)
+            for _, cell in record.cells:
+                self._lengths[len(cell)] += 1
             patients.see(record.place, record.patient)
             if self._roles["date"] and not record.fault:
                 yield record.place, record.date
@@ -156,14 +161,6 @@ class NoteReader:
                     "repeats. If these are patients' ids, give --patient-column; if another column has the notes' "
                     "ids, --id-column."
                 )
-
-
-def _leave_unread(note: Note, is_copy: bool) -> None:
-    """A repeat that says something else must keep its patient from "not mentioned", as only a failure does."""
-    if note.patient_id and not (is_copy or note.skipped):
-        note.failure = "an earlier row has its id, but another patient, date or text; --duplicate-ids number reads both"
-    else:
-        note.failure, note.skipped = "", "an earlier row has its id"
 
 
 def _shared_roles(tables: list[NoteTable]) -> dict[str, str | None]:

@@ -122,19 +122,18 @@ def open_parquet(path: File) -> Table:
 
 
 def _values(column: Any) -> list[Any]:
-    if not str(column.type).startswith("timestamp"):
-        return column.to_pylist()
     import pyarrow
 
     # Python has no nanoseconds. It finds the time zone itself, where Arrow on Windows may have no list of them.
-    moments = column.cast(pyarrow.timestamp("us", column.type.tz), safe=False)
+    if pyarrow.types.is_timestamp(column.type):
+        column = column.cast(pyarrow.timestamp("us", column.type.tz), safe=False)
     try:
-        return [moment and moment.replace(tzinfo=None) for moment in moments.to_pylist()]
-    except OverflowError:  # a placeholder in the year 1 or 9999
-        return [_moment(each) for each in moments]
+        return column.to_pylist()
+    except OverflowError:  # a placeholder before the year 1 or after 9999
+        return list(map(_value, column))
 
 
-def _moment(scalar: Any) -> Any:
+def _value(scalar: Any) -> Any:
     try:
         return scalar.as_py()
     except OverflowError:

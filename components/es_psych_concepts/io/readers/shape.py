@@ -23,21 +23,24 @@ _KINDS = re.compile(
 )
 # How much a cell says for its row being one. The sum over a row's ids and date decides.
 _FITS, _IS_DATE, _IS_EMPTY, _IS_OTHER_CODE, _IS_WORD, _IS_PROSE = 1, 2, 0.6, -0.25, -1, -2
+_UNUSUAL = {_EMPTY: _IS_EMPTY, _NUMBER: _IS_OTHER_CODE, _CODE: _IS_OTHER_CODE, _WORD: _IS_WORD}
 _SHORT, _FEW_MASKS = 3, 4
 _DOSE = re.compile(r"\d(?:mg|ml|mcg|gr|kg|cm|h|hs|años|meses|d[ií]as)\b", re.IGNORECASE)
 _MASKS = str.maketrans(string.digits + string.ascii_letters, "9" * len(string.digits) + "a" * len(string.ascii_letters))
 
 
-@lru_cache(maxsize=1024)
+@lru_cache(maxsize=20_000)
 def _mask(cell: str) -> str:
     """HC-0012 and hc-7 are both a-9."""
     return "9" if cell.isdecimal() else "".join(char for char, _ in groupby(cell.translate(_MASKS)))
 
 
-@lru_cache(maxsize=1024)
 def _kind(cell: str) -> str:
-    if len(cell) > MAX_ID_LENGTH or "\n" in cell:
-        return _PROSE
+    return _PROSE if len(cell) > MAX_ID_LENGTH or "\n" in cell else _short_kind(cell)
+
+
+@lru_cache(maxsize=20_000)
+def _short_kind(cell: str) -> str:
     if is_no_id(cell):
         return _EMPTY
     found = _KINDS.fullmatch(cell)
@@ -59,6 +62,9 @@ class Shape:
         self._masks: dict[int, set[str]] = {}
         for position in self.ids:
             self._learn(position, self._sure_cells(position, first_rows))
+        # Most ids are plain numbers, which need no closer look.
+        self._takes_numbers: list[int] = []
+        self._takes_numbers = [at for at in self.ids if self._vote(at, "1") == _FITS]
 
     def _sure_cells(self, position: int, first_rows: list[Row]) -> list[str]:
         """The column's cells in the rows that are surely rows."""
@@ -97,6 +103,8 @@ class Shape:
             self._lengths[position] = lengths.pop()
 
     def _vote(self, position: int, cell: str) -> float:
+        if position in self._takes_numbers and cell.isdecimal():
+            return _FITS
         cell = cell.strip()
         if position == self.date:
             if dates.readings(cell):
@@ -108,7 +116,9 @@ class Shape:
             return _IS_WORD if _DOSE.search(cell) else _IS_OTHER_CODE
         if kind in self._usual[position] or (cell.isalpha() and len(cell) == self._lengths.get(position)):
             return _FITS
-        return {_EMPTY: _IS_EMPTY, _NUMBER: _IS_OTHER_CODE, _CODE: _IS_OTHER_CODE, _WORD: _IS_WORD}.get(kind, _IS_PROSE)
+        if kind == _PROSE and _NAME in self._usual[position] and self.date in self.before and cell.count(" ") < 6:
+            return _IS_OTHER_CODE  # a name in lower case, in a row that a date will vouch for
+        return _UNUSUAL.get(kind, _IS_PROSE)
 
     def score(self, cells: list[str], positions: Iterable[int], shift: int = 0) -> float:
         """Above zero if the cells at these positions look like a row's, and below if they look like a note's words."""

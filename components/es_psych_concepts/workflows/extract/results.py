@@ -40,6 +40,8 @@ class Result:
     counts: dict[str, int] = field(default_factory=dict)
     # By a mention's position, the earlier note that has its sentence. Set once all of the patient's notes are known.
     copied_from: dict[int, str] = field(default_factory=dict)
+    # Whether some of its text went unread, although it did not fail.
+    incomplete: bool = False
 
     @classmethod
     def of(cls, note: Note, failure: str = "") -> "Result":
@@ -50,7 +52,8 @@ class Result:
         # A row that could not be split has no patient or date either, which needs no saying.
         warnings = [] if note.failure else note.warnings
         retry, reason = outcome == FAILED and note.is_readable, failure or note.skipped
-        return cls(note.id, note.patient_id, day, note.place, len(note.text), outcome, retry, reason, warnings)
+        about = note.id, note.patient_id, day, note.place, len(note.text)
+        return cls(*about, outcome, retry, reason, warnings, incomplete=note.incomplete)
 
     def problems(self) -> list[tuple[str, str]]:
         """The outcome and the reason of each."""

@@ -20,7 +20,7 @@ Rows = Mapping[str, Sequence[tuple[Any, ...]]]
 _COLUMNS: dict[str, Schema] = {
     "notes": {
         **{"note": int, "note_id": str, "patient_id": str, "date": str, "place": str},
-        **{"characters": int, "outcome": str, "retry": int},
+        **{"characters": int, "outcome": str, "retry": int, "incomplete": int},
     },
     "mentions": {
         **{"note": int, "mention": int, "concept": str, "start": int, "end": int, "text": str},
@@ -61,7 +61,7 @@ class Tables:
         for note, result in results:
             about = result.note_id, result.patient_id or None, result.date, result.place, result.characters
             own = [_cell(result.extra.get(name)) for name in self.own_columns["notes"]]
-            rows["notes"].append((note, *about, result.outcome, int(result.retry), *own))
+            rows["notes"].append((note, *about, result.outcome, int(result.retry), int(result.incomplete), *own))
             for number, each in enumerate(result.mentions):
                 found = each.label, each.start, each.end, each.text, each.sentence, each.section, each.rule
                 mentions.append((note, number, *found, *flag_cells(each.flags), *map(_cell, each.extra.values())))
@@ -78,10 +78,18 @@ class Tables:
     def results(self, rows: Rows) -> dict[int, Result]:
         """By note, in the order of `notes`. They lack whatever is in the tables that `rows` leaves out."""
         results = {}
-        for note, note_id, patient_id, date, place, characters, outcome, retry, *own in rows["notes"]:
+        for note, note_id, patient_id, date, place, characters, outcome, retry, incomplete, *own in rows["notes"]:
             extra = dict(zip(self.own_columns["notes"], own, strict=True))
             results[note] = Result(
-                note_id, patient_id or "", date, place, characters, outcome, bool(retry), extra=extra
+                note_id,
+                patient_id or "",
+                date,
+                place,
+                characters,
+                outcome,
+                bool(retry),
+                extra=extra,
+                incomplete=bool(incomplete),
             )
         cues: dict[tuple[int, int], tuple[Evidence, ...]] = {}
         for note, number, _, *cue in rows.get("cues", ()):
