@@ -7,7 +7,7 @@ import pytest
 from es_psych_concepts.core.errors import UserError
 from es_psych_concepts.core.mention import Evidence, Mention
 from es_psych_concepts.workflows.extract.results import FAILED, Result
-from es_psych_concepts.workflows.extract.store import Store
+from es_psych_concepts.workflows.extract.store import Checkpoint
 from es_psych_concepts.workflows.extract.tables import Tables
 
 TABLES = Tables({"age": int}, {"value": float})
@@ -21,7 +21,7 @@ RESULTS = [
 
 @pytest.fixture
 def store(tmp_path):
-    with closing(Store(tmp_path / "results.sqlite", TABLES)) as store:
+    with closing(Checkpoint(tmp_path / "results.sqlite", TABLES)) as store:
         store.start({"input": "a"})
         store.add(TABLES.rows(enumerate(RESULTS)))
         yield store

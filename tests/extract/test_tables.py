@@ -35,14 +35,8 @@ def test_a_mention_carries_its_evidence(project):
     ]
     ((rule, cues),) = project.table("mentions", "rule", "cues")
     assert rule.startswith("insomnia.") and cues.startswith("negated: niega (negated.")
-    assert project.files == [
-        "mentions.csv",
-        "notes.csv",
-        "patients.csv",
-        "patients_wide.csv",
-        "problems.csv",
-        "run.json",
-    ]
+    tables = "concepts details dictionary mentions notes patients patients_wide prevalence problems"
+    assert {f"{table}.csv" for table in tables.split()} | {"run.json"} <= set(project.files)
     assert "insomnio" not in str(project.run)
 
 
@@ -151,7 +145,7 @@ def test_a_sentence_without_end_is_cut_around_each_mention(project):
 def test_without_patients_there_is_no_table_by_patient(project):
     project.write(["p", "", "Insomnio."])
     assert "--patient-column" in project.extract("--patient-column", "none", "--format", "xlsx")
-    assert project.files == ["mentions.xlsx", "notes.xlsx", "problems.xlsx", "run.json"]
+    assert "mentions.xlsx" in project.files and not [name for name in project.files if name.startswith(("pat", "prev"))]
     assert "patient column" in project.extract("--patient-column", "none", "--min-dates", "2", status=1)
 
 

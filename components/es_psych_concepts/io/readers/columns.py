@@ -44,6 +44,11 @@ def is_role(name: str) -> bool:
     return words(name) in _ROLE_NAMES
 
 
+def role_rank(role: str, name: str) -> int | None:
+    """0 for the surest names of a role, such as "patient", and None for a name that is not one of them."""
+    return next((rank for rank, names in enumerate(_RANKS[role]) if words(name) in names), None)
+
+
 def is_doubtful_id(name: str) -> bool:
     """Whether it may as well name a visit, which several notes share."""
     return words(name) in _RANKS["id"][-1]

@@ -12,13 +12,15 @@ from es_psych_concepts.core.errors import UserError
 from es_psych_concepts.io.readers.files import file_hash
 from es_psych_concepts.io.writers import whole_file
 
-from .store import Store
+from .identity import differences
+from .store import Checkpoint
 from .tables import Tables
 
 MANIFEST = "run.json"
 MANIFEST_KIND = "es_psych_concepts extract"
 FORMAT_VERSION = 1
 UNFINISHED = "extract.unfinished"
+ANOTHER_WAY = "Give --out another folder, or add --overwrite to replace it."
 
 
 class ResultsFolder:
@@ -52,6 +54,13 @@ class ResultsFolder:
                 f"{self.path} has a {others[0]} that no run wrote, and it would be lost. Give --out another folder."
             )
 
+    def refuse_to_replace(self, description: dict[str, Any]) -> None:
+        """Stop if the folder has the tables of a run that is not described so, or tables that were edited."""
+        if self.manifest and (changed := differences(self.manifest, description)):
+            raise UserError(f"{self.path} holds a finished run, and since then {changed} changed. {ANOTHER_WAY}")
+        if edited := self.edited_files():
+            raise UserError(f"{self.path / edited[0]} was edited after its run. {ANOTHER_WAY}")
+
     def _has(self, name: str) -> bool:
         return (self.path / name).exists() or (self.path / name).is_symlink()
 
@@ -80,12 +89,12 @@ class ResultsFolder:
         self._is_published = True
 
     @contextmanager
-    def checkpoint(self, tables: Tables) -> Iterator[Store]:
+    def checkpoint(self, tables: Tables) -> Iterator[Checkpoint]:
         """It stays behind only if it holds work that is not published."""
         self.path.mkdir(parents=True, exist_ok=True)
         self.unfinished.mkdir(mode=0o700, exist_ok=True)
         with self._explaining_errors():
-            checkpoint = Store(self.unfinished / "checkpoint.sqlite", tables)
+            checkpoint = Checkpoint(self.unfinished / "checkpoint.sqlite", tables)
             try:
                 yield checkpoint
             finally:

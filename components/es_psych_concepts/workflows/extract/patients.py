@@ -8,7 +8,7 @@ from hashlib import blake2b
 from typing import Any, NamedTuple
 
 from es_psych_concepts.core.errors import UserError
-from es_psych_concepts.core.mention import is_affirmed
+from es_psych_concepts.core.mention import Mention, is_affirmed
 from es_psych_concepts.io.writers import Schema
 from es_psych_concepts.vocabulary import Vocabulary
 
@@ -46,6 +46,9 @@ class Criteria:
             raise UserError("The options for the tables by patient need a patient column. Name it.")
         if not has_dates and (self.has_window or self.min_dates > 1):
             raise UserError("A date window or a least number of dates needs a date column. Name it.")
+
+    def sets_aside(self, mention: Mention, is_copy: bool) -> bool:
+        return (self.exclude_copied and is_copy) or (self.exclude_historical and "historical" in mention.flags)
 
     def covers(self, day: str) -> bool:
         return str(self.since or date.min) <= day <= str(self.until or date.max)
@@ -136,11 +139,10 @@ class Patient:
     def _findings(self, result: Result) -> dict[tuple[str, str], int | None]:
         """Each concept and status in the note, with the offset of its first mention."""
         found: dict[tuple[str, str], int | None] = {}
-        criteria = self.criteria
         for number, mention in enumerate(result.mentions):
-            is_history = criteria.exclude_historical and "historical" in mention.flags
-            is_copy = criteria.exclude_copied and number in result.copied_from
-            status = OTHER if is_history or is_copy else status_of(mention.flags)
+            status = (
+                OTHER if self.criteria.sets_aside(mention, number in result.copied_from) else status_of(mention.flags)
+            )
             for concept in self.vocabulary.lineage(mention.label):
                 found.setdefault((concept, status), mention.start)
         for label in result.labels:

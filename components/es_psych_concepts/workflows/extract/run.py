@@ -1,28 +1,24 @@
 """From a source of notes to a folder of tables."""
 
-import re
-import sys
-from collections.abc import Callable
-from datetime import UTC, datetime
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from tqdm import tqdm
-
 from es_psych_concepts.core.errors import UserError
-from es_psych_concepts.io.readers import NoteReader, Source
+from es_psych_concepts.io.readers import Note, NoteReader, Source
 
 from ..spec import PipelineSpec
 from .extractor import Extractor
-from .folder import ResultsFolder
-from .identity import differences, identity_of
-from .layout import problem_rows
-from .store import Store
+from .folder import ANOTHER_WAY, ResultsFolder
+from .identity import describe_pipeline, differences, identity_of
+from .progress import Progress, Say, silent
+from .settings import Settings
+from .store import BY_PATIENT, Checkpoint, Store
+from .study.details import find_kept
+from .summaries import summarise
 from .workers import Workers
-from .writing import Settings, write_tables
-
-_MAX_PROBLEMS_SHOWN = 8
-_ANOTHER_WAY = "Give --out another folder, or add --overwrite to replace it."
+from .writing import Writer
 
 
 def extract(
@@ -33,7 +29,8 @@ def extract(
     *,
     workers: int | None = 1,
     overwrite: bool = False,
-    say: Callable[[str], None] = print,
+    say: Say = print,
+    progress: Progress = silent,
 ) -> dict[str, Any]:
     """Write the tables, going on from where an earlier run stopped. Returns the content of run.json.
 
@@ -44,44 +41,78 @@ def extract(
         _check_path(path, folder)
     with Workers(pipeline, workers) as pool:
         extractor = Extractor(pipeline)
-        say(f"Checking {', '.join(map(str, source.paths))}.")
-        reader = NoteReader(source, ignore=out)
-        _describe(reader, say)
+        reader = survey(source, out, say)
         has_patients = reader.columns["patient"] is not None
-        settings.criteria.check(has_patients, reader.columns["date"] is not None)
-        names = settings.file_names(has_patients)
-        identity = identity_of(reader, extractor)
-        description = {**identity, "settings": settings.to_dict()}
-        folder.refuse_others(names)
-        with folder.checkpoint(extractor.layout.tables) as checkpoint:
+        settings.check(has_patients, reader.columns["date"] is not None)
+        kept = find_kept(settings.keep_columns, reader.other_columns)
+        writer = Writer(extractor.layout, replace(settings, keep_columns=kept), has_patients)
+        identity = identity_of(reader, extractor, kept)
+        folder.refuse_others(writer.files)
+        with folder.checkpoint(extractor.layout.tables) as store:
             if not overwrite:
-                _refuse_to_replace(folder, checkpoint, identity, description)
-                if (earlier := folder.manifest) and not earlier["failed"] and set(names) == folder.own_files().keys():
+                folder.refuse_to_replace({**identity, "settings": writer.settings.to_dict()})
+                _refuse_another_unfinished(folder, store, identity)
+                earlier = folder.manifest
+                if earlier and not earlier["failed"] and writer.files.keys() == folder.own_files().keys():
                     say("An earlier run has finished these tables.")
                     folder.keep(manifest := earlier | {"resumed_rows": earlier["rows_read"]})
                     return manifest
-            checkpoint.start(identity)
-            resumed = len(checkpoint)
-            _process(reader, extractor, pool, checkpoint, folder, say)
+            store.start(identity)
+            if resumed := len(store):
+                say(f"Going on from an earlier run, which did {resumed:,} rows.")
+            notes = _not_done(reader, store, kept) if resumed < len(reader) else ()
+            for batch, done in enumerate(run_notes(notes, len(reader) - resumed, extractor, pool, store)):
+                if batch == 0:  # the pipeline works, and from here an earlier run's tables could pass for this one's
+                    folder.clear()
+                progress("notes", resumed + done, len(reader))
             if reader.input_hash() != identity["input_hash"]:
-                checkpoint.start({})
+                store.start({})
                 raise UserError("The input changed while it was read. Run the command again.")
-            say("Writing the tables.")
-            folder.clear()
-            write_tables([folder.staging / name for name in names], checkpoint, settings, extractor, pool)
-            _show_problems(checkpoint, say)
-            manifest = {
-                "rows_read": len(reader),
-                **checkpoint.totals(),
+            with store.db:
+                store.db.execute(BY_PATIENT)
+                summarise(store, extractor.layout.vocabulary, settings.criteria, progress=progress)
+            about = {
                 "resumed_rows": resumed,
                 "notices": reader.notices,
                 "input": ", ".join(path.name for path in source.paths),
-                "pipeline": _describe_pipeline(extractor),
-                **description,
+                "pipeline": describe_pipeline(extractor),
+                **identity,
                 "workers": pool.count,
-                "finished": datetime.now(UTC).isoformat(timespec="seconds"),
             }
-            return folder.publish(manifest, names)
+            return writer.publish(store, folder, about, say, progress, (pool, extractor))
+
+
+def survey(source: Source, ignore: Path, say: Say) -> NoteReader:
+    """Check the input, and say what was made of it."""
+    say(f"Checking {', '.join(map(str, source.paths))}.")
+    reader = NoteReader(source, ignore=ignore)
+    columns = reader.columns | {"text": ", ".join(reader.columns["text"]), "not read": ", ".join(reader.other_columns)}
+    roles = "; ".join(f"{role}: {name}" for role, name in columns.items() if name)
+    say(f"{len(reader):,} rows. Columns for {roles}." if reader.is_table else f"{len(reader):,} notes.")
+    for notice in reader.notices:
+        say(notice)
+    if columns["patient"] is None:
+        say("There will be no tables by patient. For those, name the patient's id with --patient-column.")
+    return reader
+
+
+def run_notes(
+    notes: Iterable[tuple[int, Note]], total: int, extractor: Extractor, pool: Workers, store: Store
+) -> Iterator[int]:
+    """Save each batch's results, and give the number of notes that are done."""
+    done = 0
+    for rows in pool.process(extractor, notes, total):
+        store.add(rows)
+        yield (done := done + len(rows["notes"]))
+
+
+def _not_done(reader: NoteReader, store: Store, kept: tuple[str, ...]) -> Iterator[tuple[int, Note]]:
+    is_resumed = bool(len(store))
+    for number, note in enumerate(reader):
+        if not (is_resumed and number in store):
+            if kept:
+                store.keep_cells(number, {name: note.columns.get(name, "") for name in kept})
+            yield number, note
 
 
 def _check_path(path: Path, folder: ResultsFolder) -> None:
@@ -91,69 +122,8 @@ def _check_path(path: Path, folder: ResultsFolder) -> None:
         raise UserError(f"{path} is a table of the run in {folder.path}. Give --out another folder.")
 
 
-def _describe(reader: NoteReader, say: Callable[[str], None]) -> None:
-    columns = reader.columns | {"text": ", ".join(reader.columns["text"]), "not read": ", ".join(reader.other_columns)}
-    roles = "; ".join(f"{role}: {name}" for role, name in columns.items() if name)
-    say(f"{len(reader):,} rows. Columns for {roles}." if reader.is_table else f"{len(reader):,} notes.")
-    for notice in reader.notices:
-        say(notice)
-    if columns["patient"] is None:
-        say("There will be no tables by patient. For those, name the patient's id with --patient-column.")
-
-
-def _describe_pipeline(extractor: Extractor) -> dict[str, Any]:
-    """Without a server's address or the user's folders, since run.json is meant for sharing."""
-    spec = extractor.spec
-    return {
-        "name": Path(spec.name).name,
-        "components": extractor.nlp.pipe_names,
-        "vocabulary": Path(spec.vocabulary).name if spec.vocabulary else extractor.layout.vocabulary.name,
-        "llm_model": spec.llm.get("model"),
-        "llm_task": spec.llm.get("task"),
-    }
-
-
-def _refuse_to_replace(
-    folder: ResultsFolder, checkpoint: Store, identity: dict[str, Any], description: dict[str, Any]
-) -> None:
-    if folder.manifest and (changed := differences(folder.manifest, description)):
-        raise UserError(f"{folder.path} holds a finished run, and since then {changed} changed. {_ANOTHER_WAY}")
+def _refuse_another_unfinished(folder: ResultsFolder, checkpoint: Checkpoint, identity: dict[str, Any]) -> None:
     if checkpoint.is_of_another_release:
-        raise UserError(f"{folder.path} holds an unfinished run of another release. {_ANOTHER_WAY}")
+        raise UserError(f"{folder.path} holds an unfinished run of another release. {ANOTHER_WAY}")
     if checkpoint.identity and (changed := differences(checkpoint.identity, identity)):
-        raise UserError(f"{folder.path} holds an unfinished run, and since then {changed} changed. {_ANOTHER_WAY}")
-    if edited := folder.edited_files():
-        raise UserError(f"{folder.path / edited[0]} was edited after its run. {_ANOTHER_WAY}")
-
-
-def _process(
-    reader: NoteReader,
-    extractor: Extractor,
-    pool: Workers,
-    checkpoint: Store,
-    folder: ResultsFolder,
-    say: Callable[[str], None],
-) -> None:
-    done = len(checkpoint)
-    if done:
-        say(f"Going on from an earlier run, which did {done:,} rows.")
-    if done == len(reader):
-        return
-    notes = ((number, note) for number, note in enumerate(reader) if not (done and number in checkpoint))
-    interval = 0.2 if sys.stderr.isatty() else 30
-    with tqdm(total=len(reader), initial=done, unit=" notes", mininterval=interval, smoothing=0.05) as progress:
-        for batch, rows in enumerate(pool.process(extractor, notes, len(reader) - done)):
-            checkpoint.add(rows)
-            progress.update(len(rows["notes"]))
-            if batch == 0:  # the pipeline works, and from here an earlier run's tables could be taken for this one's
-                folder.clear()
-
-
-def _show_problems(checkpoint: Store, say: Callable[[str], None]) -> None:
-    """The first row with each kind of problem."""
-    kinds: dict[str, str] = {}
-    for result in checkpoint.with_problems():
-        for place, note_id, _, outcome, reason in problem_rows(result):
-            kinds.setdefault(re.sub(r"\d", "", reason), f"{outcome}: {place} (note {note_id}): {reason}")
-    for line in sorted(kinds.values())[:_MAX_PROBLEMS_SHOWN]:
-        say(line)
+        raise UserError(f"{folder.path} holds an unfinished run, and since then {changed} changed. {ANOTHER_WAY}")

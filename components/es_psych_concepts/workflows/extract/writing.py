@@ -1,82 +1,92 @@
 """From the saved results to the files. The workers share the long CSV tables, which one process would wait for."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import asdict, dataclass
-from functools import partial
-from pathlib import Path
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from functools import cached_property, partial
 from typing import Any
 
-from tqdm import tqdm
-
+from es_psych_concepts.core.errors import UserError
 from es_psych_concepts.io.writers import Schema, csv_text, write_csv_pieces, write_table
 
 from .extractor import Extractor
-from .layout import PROBLEM, Layout, mention_rows, problem_rows
-from .patients import PATIENT, Criteria
+from .folder import ResultsFolder
+from .layout import Layout, problem_rows
+from .outputs import Output, outputs, rows_by_note
+from .progress import Progress, Say
+from .settings import Settings
 from .store import Store
 from .tables import Rows
 from .workers import Workers
 
-# The tables that are written note by note, each with the store's tables that it needs.
-_BY_NOTE = {"mentions": ("mentions", "cues", "copies"), "notes": ("mentions", "labels")}
+_MAX_PROBLEMS_SHOWN = 8
 
 
 @dataclass(frozen=True)
-class Settings:
-    """What shapes the tables. These may change between the parts of a resumed run."""
+class Writer:
+    layout: Layout
+    settings: Settings
+    has_patients: bool
 
-    task: str = "affirmed"
-    formats: tuple[str, ...] = ("csv",)
-    criteria: Criteria = Criteria()
+    @cached_property
+    def files(self) -> dict[str, Output]:
+        tables = outputs(self.layout, self.settings, self.has_patients)
+        return {f"{table}.{suffix}": output for table, output in tables.items() for suffix in self.settings.formats}
 
-    def to_dict(self) -> dict[str, Any]:
-        criteria = asdict(self.criteria)
-        criteria |= {edge: criteria[edge] and str(criteria[edge]) for edge in ("since", "until")}
-        return {"task": self.task, "formats": list(self.formats), **criteria}
+    def publish(
+        self,
+        store: Store,
+        folder: ResultsFolder,
+        about: dict[str, Any],
+        say: Say,
+        progress: Progress,
+        helpers: tuple[Workers, Extractor] | None = None,
+    ) -> dict[str, Any]:
+        """Replace the folder's tables. Returns the content of run.json, which takes in `about`."""
+        notices = list(self._unmatched_index_dates(store))
+        say("Writing the tables.")
+        folder.clear()
+        folder.staging.mkdir()
+        for done, (name, output) in enumerate(self.files.items()):
+            progress("tables", done, len(self.files))
+            path = folder.staging / name
+            if helpers and output.needs and path.suffix == ".csv":
+                work = partial(_as_csv, path.stem, output.schema, self.settings.task)
+                write_csv_pieces(path, output.schema, helpers[0].map(helpers[1], work, store.pieces(*output.needs)))
+                continue
+            if helpers and not output.needs:
+                helpers[0].release()
+            write_table(path, output.schema, output.rows(store))
+        progress("tables", len(self.files), len(self.files))
+        for line in [*first_problems(store), *notices]:
+            say(line)
+        manifest = {"rows_read": len(store), **store.totals(), **about, "settings": self.settings.to_dict()}
+        manifest["notices"] = [*about.get("notices", ()), *notices]
+        manifest["finished"] = datetime.now(UTC).isoformat(timespec="seconds")
+        return folder.publish(manifest, list(self.files))
 
-    def file_names(self, has_patients: bool) -> list[str]:
-        tables = [*_BY_NOTE, "problems", *(["patients", "patients_wide"] if has_patients else [])]
-        return [f"{table}.{suffix}" for table in tables for suffix in self.formats]
-
-
-def write_tables(paths: list[Path], store: Store, settings: Settings, extractor: Extractor, pool: Workers) -> None:
-    layout = extractor.layout
-    store.summarise_patients(layout.vocabulary, settings.criteria)
-    for path in paths:
-        path.parent.mkdir(exist_ok=True)
-        table, schema = path.stem, _schema(path.stem, layout)
-        if table not in _BY_NOTE:
-            pool.release()
-            write_table(path, schema, _showing_progress(path, _other_rows(table, layout, store)))
-            continue
-        pieces = _showing_progress(path, store.pieces(*_BY_NOTE[table]))
-        if path.suffix == ".csv":
-            write_csv_pieces(path, schema, pool.map(extractor, partial(_as_csv, table, settings.task), pieces))
-        else:
-            write_table(path, schema, (row for piece in pieces for row in _rows(table, settings.task, layout, piece)))
-
-
-def _showing_progress(path: Path, rows: Iterable[Any]) -> Iterable[Any]:
-    return tqdm(rows, path.name, unit="", leave=False, disable=None, delay=1)
-
-
-def _schema(table: str, layout: Layout) -> Schema:
-    by_patient = {"patients": PATIENT, "patients_wide": layout.patients_wide}
-    return {"mentions": layout.mentions, "notes": layout.notes, "problems": PROBLEM, **by_patient}[table]
-
-
-def _rows(table: str, task: str, layout: Layout, piece: Rows) -> Iterator[list[Any]]:
-    for result in layout.tables.results(piece).values():
-        yield from mention_rows(result) if table == "mentions" else [layout.note_row(result, task)]
-
-
-def _other_rows(table: str, layout: Layout, store: Store) -> Iterator[Sequence[Any]]:
-    if table == "problems":
-        return (row for result in store.with_problems() for row in problem_rows(result))
-    if table == "patients":
-        return (row for summary in store.patients() for row in summary.rows)
-    return (summary.wide_row(layout.vocabulary) for summary in store.patients())
+    def _unmatched_index_dates(self, store: Store) -> Iterator[str]:
+        if not self.settings.index_dates:
+            return
+        starts = self.settings.index_dates.by_patient
+        matched = sum(patient in starts for (patient,) in store.stream("SELECT patient_id FROM patients"))
+        if not matched:
+            raise UserError("No patient in --index-dates has notes. Are the ids spelled alike, with their zeros?")
+        if without_date := store.one("SELECT count(*) FROM patients") - matched:
+            yield f"Patients without an index date, who are in no table that counts from it: {without_date:,}."
+        if without_notes := len(starts) - matched:
+            yield f"Patients with an index date and no notes, who are in no table: {without_notes:,}."
 
 
-def _as_csv(table: str, task: str, extractor: Extractor, piece: Rows) -> str:
-    return csv_text(_schema(table, extractor.layout), _rows(table, task, extractor.layout, piece))
+def first_problems(store: Store) -> list[str]:
+    """The first row with each kind of problem."""
+    kinds: dict[str, str] = {}
+    for result in store.with_problems():
+        for place, note_id, _, outcome, reason in problem_rows(result):
+            kinds.setdefault(re.sub(r"\d", "", reason), f"{outcome}: {place} (note {note_id}): {reason}")
+    return sorted(kinds.values())[:_MAX_PROBLEMS_SHOWN]
+
+
+def _as_csv(table: str, schema: Schema, task: str, extractor: Extractor, piece: Rows) -> str:
+    return csv_text(schema, rows_by_note(table, task, extractor.layout, piece))
