@@ -21,6 +21,7 @@ from .pipes.diagnosis.codes import CodeMatcher
 from .pipes.diagnosis.demographics import Demographics
 from .pipes.diagnosis.stated import StatedDiagnosis
 from .pipes.labeler.component import Labeler
+from .pipes.layout.component import Layout
 from .pipes.layout.sections import Sectioner
 from .pipes.layout.sentences import Sentencizer
 from .pipes.merge import Merger
@@ -46,6 +47,11 @@ def make_sentencizer(nlp: Language, name: str, vocabulary: str) -> Sentencizer:
 @Language.factory("psych_sections", default_config=_VOCABULARY, assigns=["doc.spans"])
 def make_sectioner(nlp: Language, name: str, vocabulary: str) -> Sectioner:
     return sharing(nlp, Sectioner(name, vocabulary))
+
+
+@Language.factory("psych_layout", default_config=_VOCABULARY, assigns=["doc.spans"])
+def make_layout(nlp: Language, name: str, vocabulary: str) -> Layout:
+    return sharing(nlp, Layout(name, vocabulary))
 
 
 @Language.factory("psych_ruler", default_config={**_VOCABULARY, "spans_key": "rules"}, assigns=["doc.spans"])

@@ -10,10 +10,14 @@ K = TypeVar("K")
 V = TypeVar("V")
 MAX_CACHED_WORDS = 100_000
 _MARKS = re.compile("[\u0300-\u036f\u00ad\u200b-\u200d\ufeff]")
+_LIGATURE = re.compile("[\ufb00-\ufb06]")
 
 
 def without_accents(text: str) -> str:
-    return text if text.isascii() else _MARKS.sub("", unicodedata.normalize("NFD", text))
+    if text.isascii():
+        return text
+    # In a word, the compatible form also parts the ligatures that text from a PDF has.
+    return _MARKS.sub("", unicodedata.normalize("NFKD" if _LIGATURE.search(text) else "NFD", text))
 
 
 def fold(text: str) -> str:

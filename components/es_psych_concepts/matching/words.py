@@ -5,7 +5,7 @@ from itertools import compress, pairwise
 from weakref import WeakKeyDictionary
 
 import numpy
-from spacy.attrs import IS_ALPHA, ORTH, SENT_START
+from spacy.attrs import IDX, IS_ALPHA, ORTH, SENT_START
 from spacy.strings import StringStore
 from spacy.tokens import Doc, Span
 
@@ -18,16 +18,18 @@ class Words:
     """The tokens of a Doc that are not white space. A *position* is an index into these lists."""
 
     def __init__(self, doc: Doc, text_of: Cache[int, str]) -> None:
-        texts = list(map(text_of.__getitem__, doc.to_array(ORTH).tolist()))
+        orths, is_alpha, offsets = doc.to_array([ORTH, IS_ALPHA, IDX]).T
+        texts = list(map(text_of.__getitem__, orths.tolist()))
         folded = list(map(FOLDED.__getitem__, texts))
         self.token_count = len(texts)
         is_word = numpy.fromiter(map(bool, folded), bool, len(folded))
         (self._tokens,) = is_word.nonzero()
         self.tokens: list[int] = self._tokens.tolist()
+        self._offsets = offsets.take(self._tokens)
         self.texts = list(compress(texts, folded))
         self.folded = list(filter(None, folded))
         # The positions of punctuation, signs and numbers.
-        self.marks: list[int] = (doc.to_array(IS_ALPHA).take(self._tokens) == 0).nonzero()[0].tolist()
+        self.marks: list[int] = (is_alpha.take(self._tokens) == 0).nonzero()[0].tolist()
         # White space other than one blank, by the position of the word after it.
         self.spaces: dict[int, str] = {}
         for skipped, i in enumerate((~is_word).nonzero()[0].tolist()):
@@ -46,8 +48,24 @@ class Words:
         """The position of the first word at or after a token."""
         return bisect_left(self.tokens, token)
 
+    def is_joined(self, position: int) -> bool:
+        """Whether no white space stands before a word."""
+        return 0 < position < len(self) and self.characters(position - 1, position)[1] == self._offsets.item(position)
+
+    def is_broken_before(self, position: int) -> bool:
+        """Whether the line before ends in a hyphen that may divide a word."""
+        if not 1 < position < len(self) or self.texts[position - 1] != "-" or not self.is_joined(position - 1):
+            return False
+        before, after = self.texts[position - 2], self.texts[position]
+        return before.isalpha() and (after.islower() or after.isupper() and before.isupper())
+
+    def characters(self, start: int, end: int) -> tuple[int, int]:
+        return self._offsets.item(start), self._offsets.item(end - 1) + len(self.texts[end - 1])
+
     def span(self, doc: Doc, start: int, end: int, label: str = "", span_id: str = "") -> Span:
-        return Span(doc, self.tokens[start], self.tokens[end - 1] + 1, label=label, span_id=span_id)
+        """An empty stretch gives an empty Span, just after the word before."""
+        last = self.tokens[end - 1] + 1 if end else 0
+        return Span(doc, self.tokens[start] if start < end else last, last, label=label, span_id=span_id)
 
     def sentences(self, doc: Doc) -> list[tuple[int, int]]:
         """The first position and the end of each sentence. A Doc without sentences is one."""

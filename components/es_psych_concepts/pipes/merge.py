@@ -29,7 +29,8 @@ class Merger(InBatches, VocabularyPipe):
 
     Example:
         >>> import spacy
-        >>> nlp = spacy.load("es_psych_concepts", config={"components.merge.routes": {"insomnia": ["llm"]}})
+        >>> nlp = spacy.load("es_psych_concepts")
+        >>> nlp.get_pipe("merge").routes = {"insomnia": ["llm"]}
         >>> [span.label_ for span in nlp("Insomnio y anhedonia.").ents]
         ['anhedonia']
     """

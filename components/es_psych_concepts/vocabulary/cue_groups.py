@@ -11,7 +11,8 @@ from .rule_files import Header
 _WAYS = ("forward", "backward", "bidirectional")
 _NUMBERS = {"max_words": "max_scope", "max_mentions": "max_targets"}
 _CONCEPTS = {"only": "allowed_types", "except": "excluded_types"}
-_SWITCHES = ("weak", "within", "opens_sentence", "follows", "after_mention", "dates", "story")
+_SWITCHES = ("weak", "within", "opens_sentence", "follows", "follows_subject", "subject", "before_mention", "after_mention", "dates", "story")
+_ANSWERS = ("open", "closed", "bare", "mark")
 _COMMAS = ("always", "never", "list")
 
 
@@ -39,6 +40,8 @@ def _fields(header: Header) -> dict[str, Any]:
             fields[_CONCEPTS[key]] = names
         elif key in _SWITCHES and not value:
             metadata[key] = True
+        elif key == "answer" and value in _ANSWERS and category != "TERMINATE":
+            metadata[key], fields["direction"] = value, "PSEUDO" if category == "PSEUDO" else "BACKWARD"
         elif key == "commas" and value in _COMMAS:
             metadata[key] = value
         elif key == "sections" and value or key in ("ends", "unless") and set(names) <= set(FLAGS):

@@ -72,6 +72,11 @@ class Cue:
         if self.direction not in ("TERMINATE", "PSEUDO") and self.category not in SETS_FLAG | CLEARS_FLAG:
             raise UserError(f"The category '{self.category}' is none of {', '.join(SETS_FLAG | CLEARS_FLAG)}.")
 
+    @property
+    def is_answer(self) -> bool:
+        """Whether it is what a form's field may be answered with, which the layout looks for."""
+        return "answer" in self.metadata
+
     @cached_property
     def id(self) -> str:
         kind = SETS_FLAG.get(self.category, self.category.lower())
@@ -103,6 +108,11 @@ class Grammar:
     list_closers: list[str] = field(default_factory=list)
     abbreviations: list[str] = field(default_factory=list)
     line_joiners: list[str] = field(default_factory=list)
+    list_joiners: list[str] = field(default_factory=list)
+    denials: list[str] = field(default_factory=list)
+    subheadings: list[str] = field(default_factory=list)
+    announcers: list[str] = field(default_factory=list)
+    scales_from_one: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,7 +7,7 @@ from spacy.language import Language
 from spacy.tokens import Doc
 
 from es_psych_concepts.core.errors import UserError
-from es_psych_concepts.core.keys import MENTIONS_KEY
+from es_psych_concepts.core.keys import EDGES_KEY, FIELDS_KEY, MENTIONS_KEY
 from es_psych_concepts.core.mention import Mention
 from es_psych_concepts.core.spans import mentions_of
 from es_psych_concepts.gold import parse_markup, to_markup
@@ -44,10 +44,10 @@ class Examples:
             doc.spans[MENTIONS_KEY] = list(doc.spans[NAMES_KEY])
         if not self._agree(marked, found := mentions_of(doc)):
             return "the pipeline gives: " + to_markup(text, found).replace("\r\n", "\\n").replace("\t", "\\t")
+        if isinstance(rule, Cue) and rule.is_answer:
+            return None if any(field.id_ == rule.id for field in doc.spans[FIELDS_KEY]) else "no field has this answer."
         if isinstance(rule, Cue):
-            spans = list(doc.spans[MENTIONS_KEY])
-            is_idle = self._context(doc, spans) == self._context.without(rule)(doc, spans)
-            return "the status is the same without this cue." if is_idle else None
+            return None if found and self._changes_a_status(rule, doc) else "the status is the same without this cue."
         if rule and rule.excludes:
             return None if self._cancels_a_match(rule, doc) else "this exclusion cancels no match."
         if rule and not any(each.rule == rule.id and each in marked for each in found):
@@ -61,6 +61,14 @@ class Examples:
             any(each.label in lineage(m.label) and each.flags == m.flags and each.overlaps(m) for m in marked)
             for each in found
         )
+
+    def _changes_a_status(self, cue: Cue, doc: Doc) -> bool:
+        """A cue also earns its place by doing what otherwise rests on an edge that the layout only guessed."""
+        notes = [(doc, list(doc.spans[MENTIONS_KEY]))]
+        if self._context(notes) != self._context.without(cue)(notes):
+            return True
+        doc.spans[EDGES_KEY] = []
+        return self._context(notes) != self._context.without(cue)(notes)
 
     def _cancels_a_match(self, exclusion: Phrase, doc: Doc) -> bool:
         rulers = (pipe for _, pipe in self._nlp.pipeline if isinstance(pipe, ConceptRuler))

@@ -20,6 +20,12 @@ from ..base import VocabularyPipe
 from .sentences import add_sentence_starts, opens_with_label
 
 _MAX_TITLE_WORDS = 10
+_MAX_UNKNOWN_TITLE_WORDS = 5
+_MAX_ACRONYM = 5
+# A section that opens with a denial this short, such as "Sin interés.", has nothing more to say.
+_MAX_EMPTY_WORDS = 4
+# The section whose titles are mere patterns of titles, which yield to any that is known.
+_ANY_OTHER = "other"
 _DECORATION = BULLETS | frozenset(".)#=")
 
 
@@ -30,10 +36,22 @@ class _Heading(NamedTuple):
 
 
 class Sectioner(VocabularyPipe):
-    """Writes `doc.spans["sections"]`, labelled with section ids.
+    """`psych_sections`: divides a note at its headings.
 
-    Spans that a caller left there, labelled with a title such as a column's name, are parts of the note. Nothing
+    Spans that a caller left in the group, labelled with a title such as a column's name, are parts of the note. Nothing
     runs across their edges, and their title is the section wherever no heading inside them says otherwise.
+
+    Extensions:
+        `doc.spans["sections"]` has the sections, labelled with their ids.
+
+    Parameters:
+        vocabulary: The vocabulary whose sections.tsv lists the titles.
+
+    Example:
+        >>> import spacy
+        >>> doc = spacy.load("es_psych_concepts")("AF: madre con depresión.\\nPlan: control.")
+        >>> [section.label_ for section in doc.spans["sections"]]
+        ['family_history', 'plan']
     """
 
     @cached_property
@@ -41,12 +59,20 @@ class Sectioner(VocabularyPipe):
         notation = Notation(self.vocabulary)
         return Automaton(notation, [(notation.parse(section.titles), section) for section in self.vocabulary.sections])
 
+    @cached_property
+    def _denials(self) -> frozenset[str]:
+        return frozenset(map(fold, self.vocabulary.grammar.denials))
+
+    @cached_property
+    def _subheadings(self) -> frozenset[str]:
+        return frozenset(map(fold, self.vocabulary.grammar.subheadings))
+
     def section_id(self, title: str) -> str:
         """The id of the section with this title. An unknown title comes back in snake case."""
         texts = [word for word in TOKEN.findall(re.sub(r"(?<=[a-z])(?=[A-Z][a-z])", " ", title)) if word.isalnum()]
         snake_case = "_".join(map(fold, texts))
         for match in self._titles.find(texts, 0, len(texts)):
-            if (match.start, match.end) == (0, len(texts)):
+            if (match.start, match.end) == (0, len(texts)) and match.value.id != _ANY_OTHER:
                 return match.value.id
         return snake_case
 
@@ -93,9 +119,8 @@ class Sectioner(VocabularyPipe):
                 openings[first] = opening
         stretches = [(first, min(end, first + _MAX_TITLE_WORDS)) for first in sorted(openings)]
         done = start
-        for match in sorted(
-            self._titles.find_each([Search(words.texts, stretches)], anchored=True)[0], key=_longest_first
-        ):
+        (titles,) = self._titles.find_each([Search(words.texts, stretches)], anchored=True)
+        for match in sorted(titles, key=_longest_first):
             first, opening = match.outer_start, openings[match.outer_start]
             if opening < done or not words.line_breaks.keys().isdisjoint(range(first + 1, match.end)):
                 continue
@@ -112,18 +137,32 @@ class Sectioner(VocabularyPipe):
             return first == 0 or first in words.spaces or words.texts[first].isupper()
         return words.texts[first].isupper() and (words.texts[end].istitle() or end - first > 1)
 
-    @staticmethod
-    def _close(words: Words, starts: set[int], heading: _Heading, limit: int) -> int:
+    def _close(self, words: Words, starts: set[int], heading: _Heading, limit: int) -> int:
         """Where a section that sets a flag ends. Running on into the present illness would hide real symptoms."""
         shares_its_line = not words.line_breaks_before(heading.end)
-        for position in range(heading.end + 1, limit):
-            breaks = words.line_breaks_before(position) if position in starts else 0
-            if not breaks or words.folded[position] in BULLETS:
+        lines = [position for position in range(heading.end + 1, limit) if position in words.line_breaks]
+        if lines and lines[0] - heading.end <= _MAX_EMPTY_WORDS and words.folded[heading.end] in self._denials:
+            return lines[0]
+        for position, end in pairwise([*lines, limit]):
+            if position not in starts or words.folded[position] in BULLETS:
                 continue
-            if breaks > 1 or (shares_its_line and not opens_with_label(words, position)):
+            if words.line_breaks[position] > 1 or (shares_its_line and not opens_with_label(words, position)):
+                return position
+            if end < len(words) and self._looks_like_a_title(words, position, end):
                 return position
         return limit
 
+    def _looks_like_a_title(self, words: Words, start: int, end: int) -> bool:
+        """A few words alone on a line, before a colon, or in capitals between lines that are not."""
+        colon = words.folded[end - 1] == ":"
+        title = words.texts[start : end - colon]
+        if not 0 < len(title) <= _MAX_UNKNOWN_TITLE_WORDS or not all(map(str.isalpha, title)):
+            return False
+        if not self._subheadings.isdisjoint(words.folded[start:end]):
+            return False
+        around = "".join(words.texts[start - 2 : start]), "".join(words.texts[end : end + 2])
+        return colon or len("".join(title)) > _MAX_ACRONYM and "".join(title).isupper() and not any(map(str.isupper, around))
 
-def _longest_first(match: Match[Section]) -> tuple[int, int]:
-    return match.outer_start, -match.end
+
+def _longest_first(match: Match[Section]) -> tuple[int, bool, int]:
+    return match.outer_start, match.value.id == _ANY_OTHER, -match.end

@@ -94,7 +94,7 @@ class Sentencizer(InBatches, VocabularyPipe):
 
     def _is_wrapped(self, words: Words, previous: int, start: int) -> bool:
         last, first = words.folded[start - 1], words.texts[start]
-        if last in (":", "?") and _is_lone_answer(words, start):
+        if words.is_broken_before(start) or last in (":", "?") and _is_lone_answer(words, start):
             return True
         if first in BULLETS or last == ":" or words.folded[start + 1 : start + 2] in (["."], [")"]) and first.isdigit():
             return False

@@ -13,8 +13,10 @@ from spacy.pipeline import SpanRuler
 from spacy.tokens import Doc, Span
 
 from es_psych_concepts.core.errors import UserError
+from es_psych_concepts.core.keys import EDGES_KEY
 from es_psych_concepts.matching.automaton import Automaton, Match, Search
 from es_psych_concepts.matching.notation import Notation
+from es_psych_concepts.matching.rejoined import QUOTES, find_rejoined
 from es_psych_concepts.matching.stock_export import export_phrases
 from es_psych_concepts.matching.stock_import import NO_MENTION, added_phrase, checked, compile_entry
 from es_psych_concepts.matching.words import Words, words_of
@@ -23,7 +25,6 @@ from es_psych_concepts.vocabulary import Concept, Phrase
 from ..base import VocabularyPipe, vocabulary_pipes
 from ..batches import InBatches
 from .overlaps import Verdict, judge
-from .quoted import Unquoted
 
 
 class ConceptRuler(InBatches, VocabularyPipe, SpanRuler):
@@ -164,13 +165,14 @@ class ConceptRuler(InBatches, VocabularyPipe, SpanRuler):
 
     def _verdicts(self, docs: list[Doc]) -> Iterator[list[Verdict]]:
         notes = list(map(words_of, docs))
-        plain = [Search(words.texts, words.sentences(doc), ()) for doc, words in zip(docs, notes, strict=True)]
-        unquoted = [Unquoted(words, search.sentences) for words, search in zip(notes, plain, strict=True)]
-        found = self._automaton.find_each(plain + [each.search for each in unquoted])
-        for number, doc in enumerate(docs):
-            matches = found[number] + unquoted[number].restore(found[len(docs) + number])
+        searches = [
+            Search(words.texts, words.sentences(doc), [words.position(each.start) for each in doc.spans.get(EDGES_KEY, ())])
+            for doc, words in zip(docs, notes, strict=True)
+        ]
+        found = find_rejoined(self._automaton, notes, searches, QUOTES)
+        for doc, words, search, matches in zip(docs, notes, searches, found, strict=True):
             if self._patterns:
-                matches += self._stock_matches(doc, notes[number], [end for _, end in plain[number].sentences])
+                matches += self._stock_matches(doc, words, [end for _, end in search.sentences])
             yield judge(matches, self.vocabulary)
 
     def _stock_matches(self, doc: Doc, words: Words, sentence_ends: list[int]) -> Iterable[Match[Phrase]]:

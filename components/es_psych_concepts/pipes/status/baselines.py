@@ -20,7 +20,10 @@ _Finding = tuple[str, str, tuple[int, int] | None]
 
 
 class _SentenceEngine:
-    def __call__(self, doc: Doc, spans: list[Span]) -> list[list[Evidence]]:
+    def __call__(self, notes: list[tuple[Doc, list[Span]]]) -> list[list[list[Evidence]]]:
+        return [self._evidence(doc, spans) for doc, spans in notes]
+
+    def _evidence(self, doc: Doc, spans: list[Span]) -> list[list[Evidence]]:
         words = words_of(doc)
         sentences = words.sentences(doc)
         starts = [start for start, _ in sentences]

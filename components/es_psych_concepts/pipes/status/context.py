@@ -1,23 +1,27 @@
 """The ConText algorithm over a whole note: its sentences, sections and lists."""
 
 from bisect import bisect_right
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from copy import copy
 from itertools import groupby
+from operator import itemgetter
 
 from spacy.tokens import Doc, Span
 
 from es_psych_concepts.core.errors import UserError
+from es_psych_concepts.core.fields import ITEM
 from es_psych_concepts.core.folding import fold
-from es_psych_concepts.core.keys import MENTIONS_KEY, SECTIONS_KEY
+from es_psych_concepts.core.keys import EDGES_KEY, MENTIONS_KEY, SECTIONS_KEY
 from es_psych_concepts.core.mention import Evidence
-from es_psych_concepts.matching.automaton import Automaton, Match
+from es_psych_concepts.matching.automaton import Automaton, Match, Search
 from es_psych_concepts.matching.notation import Notation, Pattern
+from es_psych_concepts.matching.rejoined import find_rejoined
 from es_psych_concepts.matching.stock_import import compile_entry
 from es_psych_concepts.matching.words import BULLETS, Words, words_of
 from es_psych_concepts.vocabulary import Cue, Vocabulary
 
-from .scope import Reason, Rule, Sentence, Target
+from .forms import apply_answers, fields_of
+from .scope import ListWords, Marks, Reason, Rule, Sentence, Target
 
 _MAX_ITEM_WORDS = 6
 _MAX_HEADING_WORDS = 8
@@ -26,10 +30,12 @@ _MAX_SENTENCES_BACK = 3
 
 class ConText:
     def __init__(self, vocabulary: Vocabulary) -> None:
-        notation = Notation(vocabulary)
-        self._cues = Automaton(notation, [(_pattern(cue, notation), Rule(cue, vocabulary)) for cue in vocabulary.cues])
+        notation, grammar = Notation(vocabulary), vocabulary.grammar
+        cues = [cue for cue in vocabulary.cues if not cue.is_answer]
+        self._cues = Automaton(notation, [(_pattern(cue, notation), Rule(cue, vocabulary)) for cue in cues])
+        self._vocabulary = vocabulary
         self._section_flags = {section.id: section.flag for section in vocabulary.sections if section.flag}
-        self._list_closers = frozenset(map(fold, vocabulary.grammar.list_closers))
+        self._list_words = ListWords(frozenset(map(fold, grammar.list_closers)), frozenset(map(fold, grammar.list_joiners)))
         self._ignored = ""
 
     def without(self, cue: Cue) -> "ConText":
@@ -38,65 +44,53 @@ class ConText:
         other._ignored = cue.id
         return other
 
-    def _find(self, words: Words, *sentences: tuple[int, int]) -> list[Match[Rule]]:
-        return [cue for cue in self._cues.find_in(words.texts, sentences) if cue.value.id != self._ignored]
+    def __call__(self, notes: list[tuple[Doc, list[Span]]]) -> list[list[list[Evidence]]]:
+        """For each note, the evidence for the flags of each of its spans."""
+        read = [_Note(doc, spans) for doc, spans in notes]
+        found = find_rejoined(self._cues, [note.words for note in read], [note.search for note in read])
+        for note, cues in zip(read, found, strict=True):
+            if note.answered or self._ignored:
+                cues = [cue for cue in cues if cue.start not in note.answered and cue.value.id != self._ignored]
+            self._judge(note, _by_sentence(cues, note.starts))
+            apply_answers(note.fields, note.in_order, note.words, self._vocabulary)
+        return [[_evidence(note.words, target) for target in note.targets] for note in read]
 
-    def __call__(self, doc: Doc, spans: list[Span]) -> list[list[Evidence]]:
-        """The evidence for each span's flags."""
-        words = words_of(doc)
-        targets = [Target(words.position(span.start), words.position(span.end), span.label_, {}) for span in spans]
-        mentions = [(words.position(span.start), words.position(span.end)) for span in doc.spans.get(MENTIONS_KEY, ())]
-        symptoms = {position: start for start, end in mentions for position in range(start, end)}
-        self._judge(doc, words, targets, symptoms)
-        return [[_evidence(doc, words, *each) for each in target.reasons.items()] for target in targets]
-
-    def _judge(self, doc: Doc, words: Words, targets: list[Target], symptoms: dict[int, int]) -> None:
-        sentences = words.sentences(doc)
-        starts = [start for start, _ in sentences]
-        grouped: dict[int, list[Target]] = {}
-        for target in sorted(targets, key=lambda target: target.start):
-            grouped.setdefault(bisect_right(starts, target.start) - 1, []).append(target)
-        opening = dict(self._section_edges(doc, words))
+    def _judge(self, note: "_Note", found: dict[int, list[Match[Rule]]]) -> None:
+        words, sentences, grouped = note.words, note.search.sentences, note.grouped
+        opening = dict(self._section_edges(note.doc, words))
         section = ""
         of_section: dict[str, Reason] = {}
         of_list: dict[str, Reason] = {}
-        del sentences[max(grouped) + 1 :]
-        found = _by_sentence(self._find(words, *sentences), starts)
-        story = _Story(lambda number: _holding(found.get(number, []), words, starts[number], ""))
+
+        def cues_of(number: int) -> list[Match[Rule]]:
+            return _holding(found.get(number, []), words, note.starts[number], "")
+
+        story = _Story(cues_of)
         for number, (start, end) in enumerate(sentences):
             if start in opening:
                 section, of_section = opening[start]
                 of_list = {}
             if of_list and not _is_list_item(words, sentences[number - 1][0], start, end):
                 of_list = {}
-            if start in opening or start in words.spaces and words.line_breaks_before(start):
+            if start in opening or start in words.line_breaks:
                 story.restart()
             opens_list = words.folded[end - 1] == ":"
             if not (number in grouped or of_section or of_list or opens_list):
                 story.skip(number)
                 continue
             cues = story.sift(_holding(found.get(number, []), words, start, section))
-            if any(cue.value.follows for cue in cues) and not self._follows_relative(words, sentences, number):
-                cues = [cue for cue in cues if not cue.value.follows]
+            if any(cue.value.follows for cue in cues):
+                people = _people_before(words, sentences, number, cues_of)
+                is_subject = any(cue.value.subject for cue in people)
+                cues = [c for c in cues if not c.value.follows or (is_subject if c.value.needs_subject else people)]
             if not (of_section or of_list or any(cue.value.sets for cue in cues)):
                 continue
-            sentence = Sentence(words, start, end, cues, symptoms, self._list_closers)
+            sentence = Sentence(words, start, end, cues, note.marks, self._list_words)
             if of_section or of_list:
                 of_section, of_list = sentence.still_holding(of_section), sentence.still_holding(of_list)
             sentence.judge(grouped.get(number, []), of_section | of_list)
             if opens_list:
                 of_list = sentence.left_open()
-
-    def _follows_relative(self, words: Words, sentences: list[tuple[int, int]], number: int) -> bool:
-        """Whether the paragraph has just made someone else its subject, as in "Su padre vive lejos. Era bebedor"."""
-        for start, end in reversed(sentences[max(0, number - _MAX_SENTENCES_BACK) : number]):
-            cues = _holding(self._find(words, (start, end)), words, start, "")
-            people = [cue for cue in cues if cue.value.flag == "family"]
-            if words.line_breaks_before(end) or any(cue.value.clears for cue in people):
-                return False
-            if not any(cue.value.follows for cue in people):
-                return any(cue.value.forward and cue.outer_start == start < cue.start for cue in people)
-        return False
 
     def _section_edges(self, doc: Doc, words: Words) -> Iterator[tuple[int, tuple[str, dict[str, Reason]]]]:
         for section in doc.spans.get(SECTIONS_KEY, ()):
@@ -106,6 +100,46 @@ class ConText:
                 reasons[flag] = Reason(f"section.{section.label_}", start, _heading_end(words, start, end))
             yield start, (section.label_, reasons)
             yield end, ("", {})
+
+
+class _Note:
+    """A Doc's mentions and layout, by the positions of their words."""
+
+    def __init__(self, doc: Doc, spans: list[Span]) -> None:
+        self.doc = doc
+        self.words = words = words_of(doc)
+        at, sentences = words.position, words.sentences(doc)
+        self.starts = [start for start, _ in sentences]
+        self.targets = [Target(at(span.start), at(span.end), span.label_, {}) for span in spans]
+        self.in_order = sorted(self.targets, key=itemgetter(0))
+        self.grouped: dict[int, list[Target]] = {}
+        for target in self.in_order:
+            self.grouped.setdefault(bisect_right(self.starts, target.start) - 1, []).append(target)
+        own = self.targets[: len(doc.spans.get(MENTIONS_KEY, ()))]
+        symptoms = {position: start for start, end, _, _ in own for position in range(start, end)}
+        edges = {at(edge.start): edge.label_ for edge in doc.spans.get(EDGES_KEY, ())}
+        inside = {position for start, end, _, _ in self.targets for position in range(start + 1, end)} if edges else ()
+        self.marks = Marks(symptoms, {position: kind for position, kind in edges.items() if position not in inside})
+        sure = [position for position, kind in self.marks.edges.items() if kind != ITEM]
+        self.search = Search(words.texts, sentences[: max(self.grouped) + 1], sure)
+        self.fields = fields_of(doc, words)
+        # The words of an answer are no cues: the "no" of one field does not reach the next.
+        answers = (field.answer for field in self.fields if field.verdict in ("negated", "hypothetical"))
+        self.answered = {position for answer in answers for position in range(answer.start, answer.end)}
+
+
+def _people_before(
+    words: Words, sentences: Sequence[tuple[int, int]], number: int, cues_of: Callable[[int], list[Match[Rule]]]
+) -> list[Match[Rule]]:
+    """The cues by which the paragraph has just made someone else its subject: "Su padre vive lejos. Era bebedor"."""
+    for earlier in reversed(range(max(0, number - _MAX_SENTENCES_BACK), number)):
+        start, end = sentences[earlier]
+        people = [cue for cue in cues_of(earlier) if cue.value.flag == "family"]
+        if end in words.line_breaks or any(cue.value.clears for cue in people):
+            break
+        if not any(cue.value.follows for cue in people):
+            return [c for c in people if c.value.subject or c.value.forward and c.outer_start == start < c.start]
+    return []
 
 
 class _Story:
@@ -204,8 +238,8 @@ def _rank(cue: Match[Rule]) -> tuple[int, ...]:
     return cue.start - cue.end, cue.outer_start - cue.outer_end, bool(cue.value.flag), cue.start
 
 
-def _evidence(doc: Doc, words: Words, flag: str, reason: Reason) -> Evidence:
-    if reason.start == reason.end:
-        return Evidence(flag, reason.rule)
-    span = words.span(doc, reason.start, reason.end)
-    return Evidence(flag, reason.rule, span.start_char, span.end_char)
+def _evidence(words: Words, target: Target) -> list[Evidence]:
+    return [
+        Evidence(flag, rule, *words.characters(start, end)) if start < end else Evidence(flag, rule)
+        for flag, (rule, start, end) in target.reasons.items()
+    ]

@@ -3,6 +3,7 @@
 from bisect import bisect_left
 from typing import NamedTuple
 
+from es_psych_concepts.core.fields import BREAK, CLAUSE, ITEM
 from es_psych_concepts.core.mention import FLAGS
 from es_psych_concepts.matching.automaton import Match
 from es_psych_concepts.matching.words import Words
@@ -12,7 +13,10 @@ from es_psych_concepts.vocabulary.model import CLEARS_FLAG, SETS_FLAG
 # No cue reaches further, which bounds the work per cue, and so keeps a note without punctuation linear.
 MAX_SCOPE = 60
 _MAX_ITEM_WORDS = 5
+# A mention this near counts as the next thing, as "alcohol" does in "consumo de alcohol".
+_NEAR = 3
 _MAX_FRAGMENT_WORDS = 10
+_ABOUT_A_CLAUSE = ("family", "historical")
 _BRIEF_HEADINGS = frozenset(("family", "hypothetical"))
 
 
@@ -27,6 +31,21 @@ class Target(NamedTuple):
     end: int
     label: str
     reasons: dict[str, Reason]
+
+
+class Marks(NamedTuple):
+    """What is known of a note's positions."""
+
+    # For each one inside a mention, where that mention starts.
+    symptoms: dict[int, int]
+    # The kind of edge that the layout found before it.
+    edges: dict[int, str]
+
+
+class ListWords(NamedTuple):
+    # "Ni" and "o" show that the commas before them were those of a list. "Y" does so only where none were typed.
+    closers: frozenset[str]
+    joiners: frozenset[str]
 
 
 class Rule:
@@ -44,11 +63,17 @@ class Rule:
         self.scope = min(cue.max_scope or MAX_SCOPE, MAX_SCOPE)
         self.max_targets = cue.max_targets or MAX_SCOPE
         self.commas: str = cue.metadata.get("commas", "always")
+        self.takes_lists = self.commas == "always" and self.flag not in _ABOUT_A_CLAUSE
         self.within: bool = cue.metadata.get("within", False)
         self.dates: bool = cue.metadata.get("dates", False)
         self.continues_story: bool = cue.metadata.get("story", False)
         self.follows: bool = cue.metadata.get("follows", False)
+        self.needs_subject: bool = cue.metadata.get("follows_subject", False)
+        self.follows |= self.needs_subject
+        self.subject: bool = cue.metadata.get("subject", False)
         self.after_mention: bool = cue.metadata.get("after_mention", False)
+        # Within how many words a mention must begin. To end a denial wrongly is worse than to begin one.
+        self.before_mention = 0 if not cue.metadata.get("before_mention") else 1 if self.terminates else _NEAR
         self.weak: bool = cue.metadata.get("weak", False)
         self.opens_sentence: bool = cue.metadata.get("opens_sentence", False)
         self.unless: list[str] = cue.metadata.get("unless", [])
@@ -72,19 +97,23 @@ class Sentence:
         start: int,
         end: int,
         matches: list[Match[Rule]],
-        symptoms: dict[int, int],
-        list_closers: frozenset[str],
+        marks: Marks,
+        list_words: ListWords,
     ) -> None:
-        """`symptoms` gives, for each position inside a mention, where that mention starts."""
         self.words, self.start, self.end = words, start, end
-        self._list_closers = list_closers
+        self._list_words = list_words
+        symptoms, self._edges = marks
         self._stops: dict[str, set[int]] = {flag: set() for flag in FLAGS}
         self._weak_stops: dict[str, set[int]] = {flag: set() for flag in FLAGS}
         self.cues: list[Match[Rule]] = []
         for match in matches:
             rule = match.value
             mention_start = symptoms.get(match.start)
+            if rule.before_mention and not any(symptoms.get(i) == i for i in range(match.end, match.end + rule.before_mention)):
+                continue
             if rule.terminates:
+                if self._edges.get(match.start) == ITEM and not words.folded[match.start].isalnum():
+                    continue
                 if mention_start in (None, match.start) and (not rule.after_mention or match.start - 1 in symptoms):
                     for flag in rule.ends:
                         (self._weak_stops if rule.weak else self._stops)[flag].add(match.start)
@@ -170,29 +199,41 @@ class Sentence:
 
     def _walk(self, cue: Match[Rule], positions: range, opener: str, closer: str) -> int:
         """Where a walk away from the cue ends: at a terminator, at the cue's own closing bracket, or at a comma."""
-        rule, folded = cue.value, self.words.folded
+        rule, folded, edges, forward = cue.value, self.words.folded, self._edges, positions.step > 0
         stops, weak_stops, depth = self._stops[rule.flag], self._weak_stops[rule.flag], 0
+        # After a colon comes a list, whatever parts its items.
+        if forward and ":" in folded[cue.end - 1 : cue.end + 1] and rule.commas == "always":
+            edges = {position: BREAK for position in positions if edges.get(position) == BREAK and folded[position].isalpha()}
         # A weak terminator ends any cue, and a comma a "list" cue, unless a later "ni" or "o" shows that it only
         # parted the items of one list.
         open_comma: int | None = None
-        last_comma, in_list = 0, False
+        last_comma, in_list, is_guessed = 0, False, True
         for position in positions:
             word = folded[position]
+            if edges and depth <= 0 and position != positions.start and not cue.outer_start < position < cue.outer_end:
+                edge = edges.get(position + (not forward))
+                if edge == BREAK or edge and rule.commas == "never" or edge == CLAUSE and rule.flag == "family":
+                    return position if open_comma is None else open_comma
+                if edge == CLAUSE or edge and not in_list and rule.commas == "list":
+                    open_comma = position if open_comma is None else open_comma
+                last_comma = position if edge else last_comma
             if word == opener:
                 depth += 1
             elif word == closer:
                 depth -= 1
                 # A date in brackets is about what stands before them.
-                if depth < 0 and positions.step > 0:
+                if depth < 0 and forward:
                     return position if open_comma is None else open_comma
             elif depth > 0:
                 continue
             elif position in stops or (word == "," and rule.commas == "never"):
                 return position if open_comma is None else open_comma
-            elif word in self._list_closers:
-                open_comma, in_list = None, positions.step < 0
+            elif word in self._list_words.closers:
+                open_comma, in_list, is_guessed = None, not forward, True
+            elif word in self._list_words.joiners and is_guessed and rule.takes_lists and position not in weak_stops:
+                open_comma = None
             elif position in weak_stops or (word == "," and not in_list and rule.commas == "list"):
-                open_comma, last_comma = position if open_comma is None else open_comma, position
+                open_comma, last_comma, is_guessed = position if open_comma is None else open_comma, position, False
             elif word == ",":
                 last_comma = position
             elif open_comma is not None and abs(position - last_comma) > _MAX_ITEM_WORDS:

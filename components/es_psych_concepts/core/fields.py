@@ -1,0 +1,13 @@
+"""What the layout of a note says: the labels of the span groups "fields" and "edges".
+
+A field's label is the flag that its answer gives, or one of these.
+"""
+
+AFFIRMED = "affirmed"
+# The answer is free text, which has its own mentions.
+DESCRIBED = "described"
+# The same, but it opens with a denial, as in "Alucinaciones: no refiere oír voces".
+DENIED_IN_WORDS = "denied_in_words"
+
+# An edge stands where a comma might, where a full stop might, or where the layout surely parts two things.
+ITEM, CLAUSE, BREAK = "item", "clause", "break"
