@@ -14,7 +14,7 @@ from es_psych_concepts.vocabulary import load_vocabulary
 from es_psych_concepts.workflows.spec import PipelineSpec
 
 PHRASES = "[cough]\ntos\n  > Niega [tos](cough negated).\n! tos ferina\n  > Vacuna de la tos ferina.\ncarraspeo\n"
-CUES = "@lacks = carece | adolece\n[negated max_words=3 commas=never]\n@lacks de\n  > Carece de [tos](cough negated).\n"
+CUES = "@lacks = falto | ayuno\n[negated max_words=3 commas=never]\n@lacks de\n  > Falto de [tos](cough negated).\n"
 
 
 def run(*arguments):
@@ -48,7 +48,7 @@ def test_check_runs_the_examples(folder):
 
 def test_check_lists_every_failing_example(folder):
     (folder / "patterns/cough.txt").write_text("[cough]\ntos\n  > Sin [tos](cough).\n")
-    (folder / "cues/ours.txt").write_text("[negated]\ncarece de\n  > Niega [tos](cough negated).\n")
+    (folder / "cues/ours.txt").write_text("[negated]\nfalto de\n  > Niega [tos](cough negated).\n")
     result = run("check", folder)
     assert result.exit_code and "No mistakes" not in result.output
     assert "cough.txt, line 3: the pipeline gives: Sin [tos](cough negated)." in result.output
@@ -69,7 +69,7 @@ def test_exported_cues_read_back_unchanged(folder):
     assert run("export", "--vocabulary", folder, "--out", folder / "cues.json").exit_code == 0
     shutil.rmtree(folder / "cues")
     assert load_vocabulary(folder).cues == before.cues
-    assert statuses(folder, "Carece de fiebre, tos. Carece de tos. Madre con tos.") == [[], ["negated"], ["family"]]
+    assert statuses(folder, "Falto de fiebre, tos. Falto de tos. Madre con tos.") == [[], ["negated"], ["family"]]
 
 
 def test_a_rule_edited_after_the_export_is_read(folder):

@@ -14,7 +14,17 @@ from es_psych_concepts.vocabulary.released import lists_used
 from .notation import Notation
 from .stock_export import Exporter, Token
 
-_CONDITIONS = ("story", "sections", "follows", "follows_subject", "answer", "before_mention", "after_mention", "weak", "opens_sentence")
+_CONDITIONS = (
+    "story",
+    "sections",
+    "follows",
+    "follows_subject",
+    "answer",
+    "before_mention",
+    "after_mention",
+    "weak",
+    "opens_sentence",
+)
 
 
 def cues_as_json(vocabulary: Vocabulary) -> str:

@@ -11,7 +11,18 @@ from .rule_files import Header
 _WAYS = ("forward", "backward", "bidirectional")
 _NUMBERS = {"max_words": "max_scope", "max_mentions": "max_targets"}
 _CONCEPTS = {"only": "allowed_types", "except": "excluded_types"}
-_SWITCHES = ("weak", "within", "opens_sentence", "follows", "follows_subject", "subject", "before_mention", "after_mention", "dates", "story")
+_SWITCHES = (
+    "weak",
+    "within",
+    "opens_sentence",
+    "follows",
+    "follows_subject",
+    "subject",
+    "before_mention",
+    "after_mention",
+    "dates",
+    "story",
+)
 _ANSWERS = ("open", "closed", "bare", "mark")
 _COMMAS = ("always", "never", "list")
 

@@ -103,9 +103,7 @@ def _as_box(mark: int) -> Iterator[tuple[int, Slot]]:
 
 
 def _at_white_space(words: Words, lines: Lines) -> Iterator[tuple[int, Slot]]:
-    for position, space in words.spaces.items():
-        if position and ("\t" in space.splitlines()[0] or position not in words.line_breaks and position < len(words)):
-            yield position, Slot(Separator.CELL, position)
+    yield from ((position, Slot(Separator.CELL, position)) for position in (*lines.gaps, *lines.open_ends))
     yield from ((start, Slot(Separator.NONE, start)) for start in lines.row_starts)
     for start, end in lines:
         if start and end - start <= _MAX_LONE_ANSWER_WORDS and words.folded[start - 1] not in ".,;":

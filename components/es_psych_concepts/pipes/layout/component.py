@@ -34,7 +34,7 @@ class Layout(InBatches, VocabularyPipe):
 
     Example:
         >>> import spacy
-        >>> doc = spacy.load("es_psych_concepts")("Fuma: no  Insomnio: a veces  Ideación suicida:")
+        >>> doc = spacy.load("es_psych_concepts")("Fuma: no. Insomnio: a veces. Ideación suicida:")
         >>> [(field.text, field.label_) for field in doc.spans["fields"]]
         [('Fuma', 'negated'), ('Insomnio', 'affirmed'), ('Ideación suicida', 'hypothetical')]
     """
@@ -58,7 +58,7 @@ class Layout(InBatches, VocabularyPipe):
 class _Note:
     def __init__(self, doc: Doc, layout: Layout) -> None:
         self.words = words = words_of(doc)
-        self.lines = lines = Lines(words)
+        self.lines = lines = Lines(words, layout.label_words.joiners)
         sentences, vocabulary = words.sentences(doc), layout.vocabulary
         self.edges = dict(missing_edges(words, sentences, punctuator_for(vocabulary.language)))
         self.edges.update(marked_edges(words, lines, sentences))

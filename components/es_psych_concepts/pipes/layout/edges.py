@@ -13,6 +13,7 @@ from .punctuation import Punctuator
 _DOTS = frozenset("•·▪●○◦*")
 _PUNCTUATION = frozenset(".,;:")
 _MAX_ITEM_WORDS = 4
+_MAX_BRACKET_WORDS = 12
 _MIN_RUN_ON_WORDS = 3
 # Prose seldom goes so far without a mark.
 _LONG_RUN = 30
@@ -38,16 +39,20 @@ def marked_edges(words: Words, lines: Lines, sentences: list[tuple[int, int]]) -
                 is_bullet = folded[lines.start_of(mark)] == word or texts[mark + 1].istitle()
                 if is_bullet or word != "/":
                     yield mark, BREAK if is_bullet and word != "/" else CLAUSE
-        elif word == ")" and mark > 1 and len(folded[mark - 1]) == 1 and folded[mark - 1].isdigit():
-            if "(" not in folded[max(0, mark - 8) : mark]:
-                yield mark - 1, BREAK
-    for position, space in words.spaces.items():
-        if position < len(words) and position not in words.line_breaks and folded[position - 1] != ":":
-            if "\t" in space or len(space) > 1:
-                yield position, CLAUSE
+        elif word == ")" and mark > 1 and _is_item_number(folded, mark):
+            yield mark - 1, BREAK
+    for gap in lines.gaps:
+        space = words.spaces[gap]
+        if folded[gap - 1] != ":" and ("\t" in space or len(space) > 1 or texts[gap].istitle()):
+            yield gap, CLAUSE
     if ";" in folded:
         for start, end in sentences:
             yield from _semicolons_of_a_list(folded, start, end)
+
+
+def _is_item_number(folded: list[str], bracket: int) -> bool:
+    number = folded[bracket - 1]
+    return len(number) == 1 and number.isdigit() and "(" not in folded[max(0, bracket - _MAX_BRACKET_WORDS) : bracket]
 
 
 def _semicolons_of_a_list(folded: list[str], start: int, end: int) -> Iterator[tuple[int, str]]:
@@ -87,7 +92,12 @@ def _may_run_on(words: Words, start: int, end: int) -> bool:
     """A sentence in ordinary case that ends in a full stop is trusted to have its commas, unless it is very long."""
     if end - start < _MIN_RUN_ON_WORDS:
         return False
-    first, folded = words.texts[start], words.folded
-    if folded[end - 1] not in ".?!" or first.islower() or words.texts[end - 2].isupper() and words.texts[start + 1].isupper():
+    texts, folded = words.texts, words.folded
+    if (
+        folded[end - 1] not in ".?!"
+        or texts[start].islower()
+        or texts[start + 1].isupper()
+        and texts[end - 2].isupper()
+    ):
         return True
     return end - start > _LONG_RUN and folded[start:end].count(",") * _LONG_RUN < end - start - _LONG_RUN // 2

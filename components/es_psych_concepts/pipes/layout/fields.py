@@ -100,12 +100,13 @@ class Form:
         words, lines = self._words, self._lines
         under = [each for each in fields if each.end == each.answer_start and each.end in words.line_breaks]
         edges = {edge for each in under if each.verdict != DESCRIBED for edge in (each.start, lines.end_of(each.end))}
+        taken = {position for each in under for position in (each.start, each.answer_start)}
         for start, end in lines if edges else ():
             is_label = end - start <= _MAX_LONE_LABEL_WORDS and words.folded[end - 1].isalpha()
-            if is_label and words.line_breaks_before(end) > 1 and not edges.isdisjoint((start, end)):
-                if not any(each.start <= start < each.answer_end for each in under):
-                    edges.add(end)
-                    yield Field(start, end, end, end, "hypothetical", BLANK)
+            is_last = words.line_breaks_before(end) > 1 and not edges.isdisjoint((start, end))
+            if is_label and is_last and start not in taken:
+                edges.add(end)
+                yield Field(start, end, end, end, "hypothetical", BLANK)
 
     def _leads_its_label(self, answer: Match[Answer], slot: Slot, boxes: list[Match[Answer]]) -> bool:
         """Whether a box or sign stands before its words, as the first on its line shows."""
@@ -126,7 +127,11 @@ class Form:
 
     def _after_boxes(self, boxes: list[Match[Answer]]) -> Iterator[Field]:
         """An empty box is a denial once another of its list is ticked, and no answer before."""
-        lists = list(accumulate((self._lines.end_of(a.start) < self._lines.start_of(b.start) for a, b in pairwise(boxes)), initial=0))
+        lists = list(
+            accumulate(
+                (self._lines.end_of(a.start) < self._lines.start_of(b.start) for a, b in pairwise(boxes)), initial=0
+            )
+        )
         ticked = {number for number, box in zip(lists, boxes, strict=False) if box.value.verdict == AFFIRMED}
         for box, following, number in zip(boxes, [*boxes[1:], None], lists, strict=False):
             verdict = "negated" if box.value.verdict == "hypothetical" and number in ticked else box.value.verdict

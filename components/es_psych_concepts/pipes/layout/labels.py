@@ -22,7 +22,7 @@ _PARTS = frozenset(";•·▪●")
 
 class LabelWords:
     def __init__(self, grammar: Grammar) -> None:
-        self.joiners = frozenset(map(fold, grammar.line_joiners))
+        self.joiners = frozenset(map(fold, grammar.line_joiners)) - frozenset(map(fold, grammar.denials))
         self.list_words = frozenset(map(fold, grammar.list_closers + grammar.list_joiners))
         self.announcers = frozenset(map(fold, grammar.announcers))
 
@@ -42,15 +42,20 @@ class Labels:
         for position in range(end - 1, max(line, end - _SHORT - 1), -1):
             if not texts[position].isalnum():
                 return
-            if position in self._words.spaces or self._is_capital(position) or position in self._edges:
-                yield position
-            elif not sure and (texts[position].isupper() or texts[line].islower()):
+            if (
+                position in self._lines.gaps
+                or self._is_capital(position)
+                or position in self._edges
+                or not sure
+                and (texts[position].isupper() or texts[line].islower())
+            ):
                 yield position
 
     def is_name(self, start: int, end: int) -> bool:
         """Whether the words name a field, rather than lead up to what follows: "con el siguiente tratamiento:"."""
-        return self._known.announcers.isdisjoint(self._words.folded[start:end]) and not (
-            self._words.folded[end - 1] in self._known.joiners
+        return (
+            self._known.announcers.isdisjoint(self._words.folded[start:end])
+            and self._words.folded[end - 1] not in self._known.joiners
         )
 
     def start(self, slot: Slot, floor: int, answer: Match[Answer] | None = None, in_checklist: bool = False) -> int:
@@ -92,4 +97,4 @@ class Labels:
         """Whether a capital follows a word in lower case, or an answer in capitals, that does not lead on to it."""
         before, word = self._words.texts[position - 1 : position + 1] if position else ("", "")
         is_new = before.islower() and word[0].isupper() or before.isupper() and len(before) > 1 and word.istitle()
-        return is_new and self._words.folded[position - 1] not in self._known.joiners - {"no", "niega"}
+        return is_new and self._words.folded[position - 1] not in self._known.joiners

@@ -8,14 +8,19 @@ from es_psych_concepts.matching.words import Words
 
 
 class Lines:
-    def __init__(self, words: Words) -> None:
+    def __init__(self, words: Words, joiners: frozenset[str]) -> None:
         self._words = words
         self._edges = sorted({0, len(words), *words.line_breaks})
+        inner = [i for i in words.spaces if 0 < i < len(words) and i not in words.line_breaks]
+        # Wide gaps after words such as "de" show a line that was stretched to the margin, or typed loosely.
+        loose = {self.start_of(i) for i in inner if words.folded[i - 1] in joiners and "\t" not in words.spaces[i]}
+        # The positions that a tab or a run of blanks sets apart, and the ends of lines that close with a tab.
+        self.gaps = {i for i in inner if "\t" in words.spaces[i] or self.start_of(i) not in loose}
+        self.open_ends = [
+            i for i, space in words.spaces.items() if i and "\t" in space.splitlines()[0] and i not in self.gaps
+        ]
         bars = (mark for mark in words.marks if words.folded[mark] == "|")
-        gaps = (i for i in words.spaces if i < len(words) and i not in words.line_breaks)
-        trailing = (i - 1 for i, space in words.spaces.items() if i and "\t" in space.splitlines()[0])
-        # Of the lines that have a tab, a bar or a run of blanks.
-        self.row_starts = sorted({self.start_of(position) for position in (*gaps, *trailing, *bars)})
+        self.row_starts = sorted(set(map(self.start_of, (*self.gaps, *bars, *(end - 1 for end in self.open_ends)))))
 
     def __iter__(self) -> Iterator[tuple[int, int]]:
         return pairwise(self._edges)
@@ -33,7 +38,7 @@ class Lines:
             end, cells = self.end_of(start), dict[int, tuple[int, int]]()
             column = f"{words.spaces.get(start, '')}.".splitlines()[-1].count("\t")
             for position in range(start, end):
-                if position > start and position in words.spaces and "|" not in words.folded[position - 1 : position + 1]:
+                if position in self.gaps and "|" not in words.folded[position - 1 : position + 1]:
                     column += words.spaces[position].count("\t") or 1
                 if words.folded[position] == "|":
                     column += position > start

@@ -32,7 +32,14 @@ def word_features(word: str, side: str) -> list[str]:
 
 
 def pair_features(c: str, d: str, e: str, f: str) -> tuple[str, ...]:
-    return f"cd {c} {d}", f"de {d} {e}", f"ef {e} {f}", f"de -{d[-2:]} -{e[-2:]}", f"de -{d[-2:]} {e}", f"de {d} -{e[-3:]}"
+    return (
+        f"cd {c} {d}",
+        f"de {d} {e}",
+        f"ef {e} {f}",
+        f"de -{d[-2:]} -{e[-2:]}",
+        f"de -{d[-2:]} {e}",
+        f"de {d} -{e[-3:]}",
+    )
 
 
 def features(words: list[str], position: int) -> list[str]:

@@ -161,7 +161,12 @@ class Sectioner(VocabularyPipe):
         if not self._subheadings.isdisjoint(words.folded[start:end]):
             return False
         around = "".join(words.texts[start - 2 : start]), "".join(words.texts[end : end + 2])
-        return colon or len("".join(title)) > _MAX_ACRONYM and "".join(title).isupper() and not any(map(str.isupper, around))
+        return (
+            colon
+            or len("".join(title)) > _MAX_ACRONYM
+            and "".join(title).isupper()
+            and not any(map(str.isupper, around))
+        )
 
 
 def _longest_first(match: Match[Section]) -> tuple[int, bool, int]:

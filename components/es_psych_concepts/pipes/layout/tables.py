@@ -49,7 +49,9 @@ def _are_choices(words: Words, answers: list[tuple[tuple[int, int], Answer]], ce
     return len({answer.verdict for _, answer in answers}) > 1 and last == [cell for cell, _ in answers]
 
 
-def _title_over(words: Words, lines: Lines, titles: Cells, cells: Cells, tick: tuple[int, int]) -> tuple[int, int] | None:
+def _title_over(
+    words: Words, lines: Lines, titles: Cells, cells: Cells, tick: tuple[int, int]
+) -> tuple[int, int] | None:
     """By counting cells where tabs or bars part them, and else by counting characters."""
     if "\t" in words.spaces.get(tick[0], "") or words.folded[tick[0] - 1] == "|":
         return titles.get(next(column for column, cell in cells.items() if cell == tick))

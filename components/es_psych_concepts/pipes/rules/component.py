@@ -166,7 +166,9 @@ class ConceptRuler(InBatches, VocabularyPipe, SpanRuler):
     def _verdicts(self, docs: list[Doc]) -> Iterator[list[Verdict]]:
         notes = list(map(words_of, docs))
         searches = [
-            Search(words.texts, words.sentences(doc), [words.position(each.start) for each in doc.spans.get(EDGES_KEY, ())])
+            Search(
+                words.texts, words.sentences(doc), [words.position(each.start) for each in doc.spans.get(EDGES_KEY, ())]
+            )
             for doc, words in zip(docs, notes, strict=True)
         ]
         found = find_rejoined(self._automaton, notes, searches, QUOTES)

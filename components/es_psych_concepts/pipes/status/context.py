@@ -35,7 +35,9 @@ class ConText:
         self._cues = Automaton(notation, [(_pattern(cue, notation), Rule(cue, vocabulary)) for cue in cues])
         self._vocabulary = vocabulary
         self._section_flags = {section.id: section.flag for section in vocabulary.sections if section.flag}
-        self._list_words = ListWords(frozenset(map(fold, grammar.list_closers)), frozenset(map(fold, grammar.list_joiners)))
+        self._list_words = ListWords(
+            frozenset(map(fold, grammar.list_closers)), frozenset(map(fold, grammar.list_joiners))
+        )
         self._ignored = ""
 
     def without(self, cue: Cue) -> "ConText":
@@ -124,8 +126,8 @@ class _Note:
         self.search = Search(words.texts, sentences[: max(self.grouped) + 1], sure)
         self.fields = fields_of(doc, words)
         # The words of an answer are no cues: the "no" of one field does not reach the next.
-        answers = (field.answer for field in self.fields if field.verdict in ("negated", "hypothetical"))
-        self.answered = {position for answer in answers for position in range(answer.start, answer.end)}
+        answers = (range(*field.answer[1:]) for field in self.fields if field.verdict in ("negated", "hypothetical"))
+        self.answered = {position for answer in answers if symptoms.keys().isdisjoint(answer) for position in answer}
 
 
 def _people_before(

@@ -109,7 +109,9 @@ class Sentence:
         for match in matches:
             rule = match.value
             mention_start = symptoms.get(match.start)
-            if rule.before_mention and not any(symptoms.get(i) == i for i in range(match.end, match.end + rule.before_mention)):
+            if rule.before_mention and not any(
+                symptoms.get(i) == i for i in range(match.end, match.end + rule.before_mention)
+            ):
                 continue
             if rule.terminates:
                 if self._edges.get(match.start) == ITEM and not words.folded[match.start].isalnum():
@@ -187,7 +189,8 @@ class Sentence:
         """Whether a mention hangs on the one before it, as in "heroína y cocaína", and so shares its cue."""
         before, start = targets[number - 1].end, targets[number].start
         between = self.words.folded[before:start]
-        return len(between) < 2 and "," not in between and self._stops[flag].isdisjoint((before, start))
+        is_parted = between == [","] if between else start in self._edges or start in self._weak_stops[flag]
+        return len(between) < 2 and not is_parted and self._stops[flag].isdisjoint((before, start))
 
     def _reach_forward(self, cue: Match[Rule]) -> int:
         """The first position after the cue that is out of its scope."""
@@ -203,7 +206,9 @@ class Sentence:
         stops, weak_stops, depth = self._stops[rule.flag], self._weak_stops[rule.flag], 0
         # After a colon comes a list, whatever parts its items.
         if forward and ":" in folded[cue.end - 1 : cue.end + 1] and rule.commas == "always":
-            edges = {position: BREAK for position in positions if edges.get(position) == BREAK and folded[position].isalpha()}
+            edges = {
+                position: BREAK for position in positions if edges.get(position) == BREAK and folded[position].isalpha()
+            }
         # A weak terminator ends any cue, and a comma a "list" cue, unless a later "ni" or "o" shows that it only
         # parted the items of one list.
         open_comma: int | None = None
@@ -212,6 +217,8 @@ class Sentence:
             word = folded[position]
             if edges and depth <= 0 and position != positions.start and not cue.outer_start < position < cue.outer_end:
                 edge = edges.get(position + (not forward))
+                if edge == BREAK and not forward and folded[position + 1].isalpha():
+                    edge = None  # a later field may speak of an earlier one: "Fármaco: litio Estado: suspendido"
                 if edge == BREAK or edge and rule.commas == "never" or edge == CLAUSE and rule.flag == "family":
                     return position if open_comma is None else open_comma
                 if edge == CLAUSE or edge and not in_list and rule.commas == "list":

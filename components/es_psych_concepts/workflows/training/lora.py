@@ -136,7 +136,7 @@ def _cues(note: GoldNote, doc: Doc, context: ConText) -> dict[Mention, dict[str,
         if (span := doc.char_span(gold.start, gold.end, gold.label, alignment_mode="expand"))
     }
     cues: dict[Mention, dict[str, str]] = {gold: {} for gold in note.spans}
-    for gold, evidence in zip(spans, context(doc, list(spans.values())) if spans else (), strict=True):
+    for gold, evidence in zip(spans, context([(doc, list(spans.values()))])[0] if spans else (), strict=True):
         cues[gold] = {e.flag: note.text[e.start : e.end] for e in evidence if e.flag in gold.flags and e.end}
     return cues
 

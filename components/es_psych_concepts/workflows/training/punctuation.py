@@ -28,7 +28,11 @@ def passages(chance: random.Random) -> Iterator[str]:
     """Punctuated lines of the notes; and lone sentences, shuffled and strung together."""
     notes = [note for folder in ("notes", "hospitals", "prose") for note in read_markup(CORPUS / folder)]
     for line in (line for note in notes for line in note.text.splitlines()):
-        if line.endswith(".") and "\t" not in line and len(line.split()) < _MAX_WORDS_PER_MARK * len(re.findall("[.,;:]", line)):
+        if (
+            line.endswith(".")
+            and "\t" not in line
+            and len(line.split()) < _MAX_WORDS_PER_MARK * len(re.findall("[.,;:]", line))
+        ):
             yield line
     sentences = [note.text for note in read_markup(CORPUS / "synthetic")]
     for path in rule_files(ASSETS / "languages" / "es") + rule_files(ASSETS / "psychiatry"):
@@ -42,7 +46,8 @@ def passages(chance: random.Random) -> Iterator[str]:
 def gaps(texts: Iterable[str], chance: random.Random) -> Iterator[tuple[list[str], int]]:
     """The features of each gap between two words, and the mark that stood there."""
     for text in texts:
-        words, marks = [], {}
+        words: list[str] = []
+        marks = {}
         for token in TOKEN.findall(fold(text)):
             if token in _MARKS and chance.random() > _KEPT_SHARE:
                 marks[len(words)] = _MARKS[token]
