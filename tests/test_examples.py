@@ -8,6 +8,7 @@ from es_psych_concepts.core.paths import ASSETS
 from es_psych_concepts.pipelines import build
 from es_psych_concepts.vocabulary.folder import rule_files, rules_of
 from es_psych_concepts.workflows.examples import Examples
+from es_psych_concepts.workflows.record_examples import record_mistakes
 
 PIPELINES = {"languages/es": "psychiatry", "languages/en": "als"}
 PIPELINES |= {path.parent.name: path.parent.name for path in ASSETS.glob("*/vocabulary.json")}
@@ -25,3 +26,7 @@ def test_each_rule_is_short_and_has_examples_that_hold(path):
     rules = list(rules_of(path, {}))
     assert [line.place for _, line in rules if not line.examples or len(line.text) > MAX_RULE_LENGTH] == []
     assert list(examples(FILES[path]).mistakes(rules)) == []
+
+
+def test_the_examples_of_scales_dates_and_methods_hold(nlp):
+    assert list(record_mistakes(nlp)) == []

@@ -42,9 +42,11 @@ def copies(nlp):
 def test_on_disk_it_is_saved_and_loaded_once(ours, tmp_path, monkeypatch):
     ours.to_disk(saved := tmp_path / "saved")
     assert sum(path.read_bytes().count(PHRASE.encode()) for path in saved.rglob("*") if path.is_file()) == 1
-    monkeypatch.setattr(folder, "_built_in", None)
-    for nlp in (spacy.load(saved), spacy.load(saved, exclude=["sentences"])):
-        assert works(nlp) and copies(nlp) == 1
+    with monkeypatch.context() as patch:
+        patch.setattr(folder, "_built_in", None)
+        loaded = spacy.load(saved), spacy.load(saved, exclude=["sentences"])
+        assert list(map(copies, loaded)) == [1, 1]
+    assert all(map(works, loaded))
 
 
 def test_as_bytes_it_is_saved_and_loaded_once(ours):

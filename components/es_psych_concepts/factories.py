@@ -18,14 +18,17 @@ from .pipes.base import sharing
 from .pipes.cats import ConceptCats
 from .pipes.diagnosis.classifier.component import DiagnosisClassifier
 from .pipes.diagnosis.codes import CodeMatcher
+from .pipes.diagnosis.component import Diagnoses
 from .pipes.diagnosis.demographics import Demographics
 from .pipes.diagnosis.stated import StatedDiagnosis
+from .pipes.events.component import Events
 from .pipes.labeler.component import Labeler
 from .pipes.layout.component import Layout
 from .pipes.layout.sections import Sectioner
 from .pipes.layout.sentences import Sentencizer
 from .pipes.merge import Merger
 from .pipes.rules.component import ConceptRuler
+from .pipes.scales.component import Scales
 from .pipes.status.component import Status
 from .pipes.trained.encoder import Encoder
 from .pipes.trained.gate import Gate, Thresholds
@@ -107,6 +110,25 @@ def make_demographics(nlp: Language, name: str, vocabulary: str) -> Demographics
 @Language.factory("psych_diagnosis", default_config=_DIAGNOSIS, assigns=["doc.spans", "doc._.diagnosis"])
 def make_stated_diagnosis(nlp: Language, name: str, vocabulary: str) -> StatedDiagnosis:
     return sharing(nlp, StatedDiagnosis(name, vocabulary))
+
+
+@Language.factory(
+    "psych_diagnoses",
+    default_config={**_VOCABULARY, "diagnoses": "diagnosis"},
+    assigns=["doc.spans", "doc._.diagnosis", "doc._.age", "doc._.sex"],
+)
+def make_diagnoses(nlp: Language, name: str, vocabulary: str, diagnoses: str) -> Diagnoses:
+    return sharing(nlp, Diagnoses(name, vocabulary, diagnoses))
+
+
+@Language.factory("psych_scales", default_config=_VOCABULARY, assigns=["doc.spans", "span._.value"])
+def make_scales(nlp: Language, name: str, vocabulary: str) -> Scales:
+    return sharing(nlp, Scales(name, vocabulary))
+
+
+@Language.factory("psych_events", default_config=_VOCABULARY, assigns=["span._.event_date", "span._.method"])
+def make_events(nlp: Language, name: str, vocabulary: str) -> Events:
+    return sharing(nlp, Events(name, vocabulary))
 
 
 @Language.factory("psych_diagnosis_classifier", default_config=_DIAGNOSIS, assigns=["doc.cats"])

@@ -31,6 +31,11 @@ _DAY_AND_MONTH = r"(?P<first>[0-2]?\d|3[01])/(?P<second>[0-2]?\d|3[01])(?!/)"
 _FULL_DATE = re.compile(r"(?<![\d/.-])(\d\d?)([/.-])(\d\d?)\2(?:\d{4}|\d\d)(?![\d/])")
 
 
+def month_number(word: str) -> int | None:
+    """Of a month's folded name, whole or cut short."""
+    return _MONTHS.get(word)
+
+
 def calendar_day(year: str, month: str, day: str) -> date | None:
     """None if no calendar has it. The year may have two digits, and the month may be a folded name."""
     try:

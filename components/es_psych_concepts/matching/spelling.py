@@ -46,8 +46,12 @@ class Speller:
             return self._by_sound.get(sound)
         return self._term_near(sound) or (self._term_near(word) if word != sound else None)
 
+    def may_be_term(self, spelling: str) -> bool:
+        """A quick test that every word passes which is one slip from a term."""
+        return spelling[:_HEAD] in self._heads or spelling[:1] + spelling[_HEAD + 1 :] in self._tails
+
     def _term_near(self, spelling: str) -> str | None:
-        if spelling[:_HEAD] not in self._heads and spelling[:1] + spelling[_HEAD + 1 :] not in self._tails:
+        if not self.may_be_term(spelling):
             return None
         for shorter in filter(self._near.__contains__, _shortened(spelling)):
             for candidate in self._near[shorter]:

@@ -7,12 +7,12 @@ from spacy.language import Language
 from spacy.tokens import Doc
 
 from es_psych_concepts.core.errors import UserError
-from es_psych_concepts.core.keys import EDGES_KEY, FIELDS_KEY, MENTIONS_KEY
+from es_psych_concepts.core.keys import DIAGNOSES_KEY, EDGES_KEY, FIELDS_KEY, MENTIONS_KEY
 from es_psych_concepts.core.mention import Mention
 from es_psych_concepts.core.spans import mentions_of
 from es_psych_concepts.gold import parse_markup, to_markup
 from es_psych_concepts.pipelines import vocabulary_of
-from es_psych_concepts.pipes.diagnosis.stated import NAMES_KEY
+from es_psych_concepts.pipes.diagnosis.stated import StatedDiagnosis
 from es_psych_concepts.pipes.rules.component import ConceptRuler
 from es_psych_concepts.pipes.status.context import ConText
 from es_psych_concepts.vocabulary import Cue, Phrase
@@ -40,8 +40,9 @@ class Examples:
         except UserError as error:
             return str(error)
         doc = self._nlp(text)
-        if NAMES_KEY in doc.spans:  # an example marks every diagnosis, and not only the main one
-            doc.spans[MENTIONS_KEY] = list(doc.spans[NAMES_KEY])
+        if any(isinstance(pipe, StatedDiagnosis) for _, pipe in self._nlp.pipeline):
+            # An example marks every diagnosis, and not only the main one.
+            doc.spans[MENTIONS_KEY] = list(doc.spans[DIAGNOSES_KEY])
         if not self._agree(marked, found := mentions_of(doc)):
             return "the pipeline gives: " + to_markup(text, found).replace("\r\n", "\\n").replace("\t", "\\t")
         if isinstance(rule, Cue) and rule.is_answer:

@@ -1,24 +1,29 @@
 """Add CIE-10 codes to the mentions, labelled with their group."""
 
 import re
+from collections.abc import Iterator
 from functools import cached_property
 
-from spacy.tokens import Doc
+from spacy.tokens import Doc, Span
 
 from es_psych_concepts.core.errors import UserError
 from es_psych_concepts.core.folding import fold
 from es_psych_concepts.core.keys import MENTIONS_KEY
+from es_psych_concepts.matching.words import words_of
+from es_psych_concepts.vocabulary import Vocabulary
 from es_psych_concepts.vocabulary.rule_files import read_lines
 
 from ..base import VocabularyPipe
-from .clues import data_file
+from ..clues import data_file
 
 CODE_RULE = "cie10"
 _NO_CODE = "!"
+# A code, and what shows that it is none, take no more tokens.
+_MAX_TOKENS = 7
 _CODE = re.compile(
     r"""(?<![\w/]) ([A-Z])
-    (?: \.?[ ]? (\d\d) [.,] (\d{1,2}|x) x?   # F41.1, F 41.1, F10.2x
-      | \.? (\d\d) ([\dx]?) )                # F411, F41; but "F 41" is a woman's age,
+    (?: \.?[ ]? (\d\d) [.,] (\d{1,3}|x) x?   # F41.1, F 41.1, F10.2x
+      | \.? (\d\d) (\d\d|[\dx]?) )           # F411, F41; but "F 41" is a woman's age,
     (?! \w | [.,]\d | [ ]a[ñn]os\b )         # and so are "F41a" and "F41 años"
     """,
     re.IGNORECASE | re.VERBOSE,
@@ -43,28 +48,45 @@ class CodeMatcher(VocabularyPipe):
     """
 
     @cached_property
-    def _entries(self) -> list[tuple[str, str]]:
-        """Each entry of codes.txt with its group, longest first."""
-        entries = []
-        for line in read_lines("codes.txt", data_file(self.vocabulary, "codes.txt")):
-            group, _, listed = (part.strip() for part in line.text.partition("="))
-            if group != _NO_CODE and group not in self.vocabulary.concepts:
-                raise UserError(f"{line.place}: '{group}' is not in concepts.tsv.")
-            entries += [(fold(entry).replace(".", ""), group) for entry in listed.split()]
-        return sorted(entries, key=lambda each: -len(each[0]))
+    def _codes(self) -> "Codes":
+        return Codes(self.vocabulary)
 
     def __call__(self, doc: Doc) -> Doc:
-        spans = list(doc.spans.get(MENTIONS_KEY, ()))
-        for match in _CODE.finditer(doc.text):
-            if group := self._group("".join(match.groups("")).lower()):
-                span = doc.char_span(*match.span(), group, alignment_mode="expand", span_id=CODE_RULE)
-                if span and not (span.start and (fold(doc[span.start - 1].text), _NO_CODE) in self._entries):
-                    spans.append(span)
-        doc.spans[MENTIONS_KEY] = spans
+        doc.spans[MENTIONS_KEY] = [*doc.spans.get(MENTIONS_KEY, ()), *self._codes.find(doc)]
         return doc
 
-    def _group(self, code: str) -> str | None:
-        for beginning, group in self._entries:
-            if group != _NO_CODE and re.match(re.escape(beginning).replace("x", r"\d"), code):
-                return group
+
+class Codes:
+    def __init__(self, vocabulary: Vocabulary) -> None:
+        entries = []
+        for line in read_lines("codes.txt", data_file(vocabulary, "codes.txt")):
+            group, _, listed = (part.strip() for part in line.text.partition("="))
+            if group != _NO_CODE and group not in vocabulary.concepts:
+                raise UserError(f"{line.place}: '{group}' is not in concepts.tsv.")
+            entries += [(fold(entry).replace(".", ""), group) for entry in listed.split()]
+        self._places = {entry for entry, group in entries if group == _NO_CODE}
+        codes = sorted((each for each in entries if each[1] != _NO_CODE), key=lambda each: -len(each[0]))
+        self._groups = [(re.compile(re.escape(entry).replace("x", r"\d")), group) for entry, group in codes]
+        self._letters = {entry[0] for entry, _ in codes}
+
+    def find(self, doc: Doc) -> Iterator[Span]:
+        words = words_of(doc)
+        folded = words.folded
+        for letter in (mark - 1 for mark in words.marks if mark and folded[mark - 1] in self._letters):
+            token = words.tokens[letter]
+            around = doc[max(0, token - 1) : token + _MAX_TOKENS]
+            match = _CODE.match(around.text, doc[token].idx - around.start_char)
+            if match and not (letter and folded[letter - 1] in self._places):
+                code = "".join(match.groups("")).lower()
+                group = next((group for beginning, group in self._groups if beginning.match(code)), None)
+                start, end = (around.start_char + offset for offset in match.span())
+                if group and (span := doc.char_span(start, end, group, alignment_mode="expand", span_id=CODE_RULE)):
+                    yield span
+
+
+def one_form(written: str) -> str | None:
+    """F411 and f 41,1 are F41.1. The X that fills F29X is left out."""
+    if not (match := _CODE.match(written)):
         return None
+    code = "".join(match.groups("")).upper()
+    return f"{code[:3]}.{code[3:].rstrip('X')}".rstrip(".")

@@ -8,10 +8,13 @@ from spacy.tokens import Doc
 
 from es_psych_concepts.core.folding import fold
 from es_psych_concepts.core.keys import SECTIONS_KEY
+from es_psych_concepts.matching.automaton import Search
 from es_psych_concepts.matching.words import words_of
+from es_psych_concepts.vocabulary import Vocabulary
 
 from ..base import VocabularyPipe
-from .clues import Clue, Clues, data_file
+from ..batches import InBatches
+from ..clues import Clue, Clues, data_file
 
 SEXES = ("female", "male")
 MAX_AGE = 120
@@ -19,12 +22,14 @@ _PER_YEAR = {"years": 1, "months": 12, "weeks": 52, "days": 365}
 # Notes introduce their patient first.
 _OPENING_WORDS = 40
 _OPENING_BONUS = 2
+# Clues of these weights in the opening settle the matter, and the rest of the note is not read.
+_SURE_AGE, _SURE_SEX = 2, 2
 
 Doc.set_extension("age", default=None, force=True)
 Doc.set_extension("sex", default=None, force=True)
 
 
-class Demographics(VocabularyPipe):
+class Demographics(InBatches, VocabularyPipe):
     """`psych_demographics`: reads the patient's age and sex, and passes over those of other people.
 
     Extensions:
@@ -45,37 +50,47 @@ class Demographics(VocabularyPipe):
     note_columns = {"age": int, "sex": str}
 
     @cached_property
-    def _ages(self) -> Clues:
-        return Clues(self.vocabulary, "age", _PER_YEAR)
+    def _reader(self) -> "AgeAndSex":
+        return AgeAndSex(self.vocabulary)
 
-    @cached_property
-    def _sexes(self) -> Clues:
-        return Clues(self.vocabulary, "sex", SEXES)
+    def annotate(self, docs: list[Doc]) -> None:
+        self._reader.annotate(docs)
 
-    @cached_property
-    def _subjects(self) -> Clues:
-        return Clues(self.vocabulary, "subject", ("patient", "someone_else"))
 
-    @cached_property
-    def _numbers(self) -> dict[str, int]:
-        return {fold(word): value for word, value in json.loads(data_file(self.vocabulary, "numbers.json")).items()}
+class AgeAndSex:
+    def __init__(self, vocabulary: Vocabulary) -> None:
+        files = {"clues/age.txt": _PER_YEAR, "clues/sex.txt": SEXES, "clues/subject.txt": ("patient", "someone_else")}
+        self._clues = Clues(vocabulary, files, correct_spelling=True)
+        self._numbers = {fold(word): value for word, value in json.loads(data_file(vocabulary, "numbers.json")).items()}
+        self._family = {section.id for section in vocabulary.sections if section.flag == "family"}
 
-    def __call__(self, doc: Doc) -> Doc:
-        others = self._about_others(doc)
-        ages, sexes = ([c for c in clues.find(doc) if c.start not in others] for clues in (self._ages, self._sexes))
-        doc._.age = self._age(words_of(doc).folded, ages)
-        doc._.sex = _vote(sexes)
-        return doc
+    def annotate(self, docs: list[Doc]) -> None:
+        whole = [Search(words_of(doc).texts, words_of(doc).sentences(doc)) for doc in docs]
+        openings = [
+            Search(texts, [each for each in sentences if each[0] < _OPENING_WORDS]) for texts, sentences, _ in whole
+        ]
+        found = self._clues.find_each(openings)
+        unsure = [number for number, doc in enumerate(docs) if not self._read(doc, *found[number])]
+        rests = [Search(whole[n].texts, whole[n].sentences[len(openings[n].sentences) :]) for n in unsure]
+        for number, later in zip(unsure, self._clues.find_each(rests), strict=True):
+            self._read(docs[number], *(first + rest for first, rest in zip(found[number], later, strict=True)))
 
-    def _about_others(self, doc: Doc) -> set[int]:
+    def _read(self, doc: Doc, ages: list[Clue], sexes: list[Clue], subjects: list[Clue]) -> bool:
+        """Whether both are sure."""
+        others = self._about_others(doc, subjects)
+        ages, sexes = ([clue for clue in clues if clue.start not in others] for clues in (ages, sexes))
+        age, sex = self._age(words_of(doc).folded, ages), _vote(sexes)
+        doc._.age, doc._.sex = age, sex
+        has_age = age is not None and any(clue.weight >= _SURE_AGE and clue.start < _OPENING_WORDS for clue in ages)
+        return has_age and {clue.kind for clue in sexes if clue.weight >= _SURE_SEX} == {sex}
+
+    def _about_others(self, doc: Doc, subjects: list[Clue]) -> set[int]:
         """The positions in a family history, and from a relative to the sentence's end or the patient's return."""
         words = words_of(doc)
-        family = {section.id for section in self.vocabulary.sections if section.flag == "family"}
         positions: set[int] = set()
         for section in doc.spans.get(SECTIONS_KEY, ()):
-            if section.label_ in family:
+            if section.label_ in self._family:
                 positions.update(range(words.position(section.start), words.position(section.end)))
-        subjects = self._subjects.find(doc)
         starts = [clue.start for clue in subjects] + [len(words)]
         for clue in subjects:
             if clue.kind == "someone_else":

@@ -5,20 +5,25 @@ from functools import cached_property
 
 from spacy.tokens import Doc, Span
 
-from es_psych_concepts.core.keys import LLM_KEY, MENTIONS_KEY
+from es_psych_concepts.core.keys import DIAGNOSES_KEY, LLM_KEY, MENTIONS_KEY
 from es_psych_concepts.core.spans import set_status
+from es_psych_concepts.matching.automaton import Search
+from es_psych_concepts.matching.words import words_of
 
 from ..base import VocabularyPipe
-from .clues import Clues
-from .statements import OTHER, Name, rule_weights, weigh
+from ..batches import InBatches
+from ..clues import Clues
+from .codes import one_form
+from .statements import OTHER, STATEMENTS, Name, rule_weights, weigh
 
-NAMES_KEY = "diagnoses"
 _MAX_REPEATS = 3
 
 Doc.set_extension("diagnosis", default=None, force=True)
+Span.set_extension("code", default=None, force=True)
+Span.set_extension("is_main", default=False, force=True)
 
 
-class StatedDiagnosis(VocabularyPipe):
+class StatedDiagnosis(InBatches, VocabularyPipe):
     """`psych_diagnosis`: chooses a note's main diagnosis among those in `doc.spans["sc"]`.
 
     If a language model was asked, the main diagnosis is the one that it quoted, and the vocabulary only gives it its
@@ -27,7 +32,7 @@ class StatedDiagnosis(VocabularyPipe):
     Extensions:
         doc._.diagnosis: The group of the main diagnosis, or None.
         doc.spans["sc"], doc.ents: Narrowed to the main diagnosis.
-        doc.spans["diagnoses"]: Every diagnosis that the note names, with its status.
+        doc.spans["diagnoses"]: Every diagnosis that the note names, with its status, `span._.code` and `is_main`.
 
     Parameters:
         vocabulary: A vocabulary's name or folder, which holds the words that introduce a diagnosis.
@@ -44,23 +49,34 @@ class StatedDiagnosis(VocabularyPipe):
 
     @cached_property
     def _clues(self) -> Clues:
-        return Clues(self.vocabulary, "statements", ["statement"])
+        return Clues(self.vocabulary, STATEMENTS, correct_spelling=True)
 
     @cached_property
     def _weights(self) -> dict[str, int]:
         return rule_weights(self.vocabulary)
 
-    def __call__(self, doc: Doc) -> Doc:
-        names = weigh(doc, list(doc.spans[MENTIONS_KEY]), self._clues.find(doc), self._weights)
-        main = _quoted(doc, names) if LLM_KEY in doc.spans else _heaviest(names)
-        doc.spans[NAMES_KEY] = [name.span for name in names if name.weight > 0 or not name.is_vague]
-        doc.spans[MENTIONS_KEY] = [] if main is None else [main]
-        doc.set_ents(list(doc.spans[MENTIONS_KEY]))
-        doc._.diagnosis = None if main is None else main.label_
-        return doc
+    def annotate(self, docs: list[Doc]) -> None:
+        searches = [Search(words_of(doc).texts, words_of(doc).sentences(doc)) for doc in docs]
+        for doc, (clues,) in zip(docs, self._clues.find_each(searches), strict=True):
+            names = weigh(doc, list(doc.spans[MENTIONS_KEY]), clues, self._weights)
+            chosen = None if LLM_KEY in doc.spans else heaviest(names)
+            main = chosen.span if chosen else _quoted(doc, names)
+            doc.spans[DIAGNOSES_KEY] = [described(name, chosen) for name in names if name.is_stated]
+            doc.spans[MENTIONS_KEY] = [] if main is None else [main]
+            doc.set_ents(list(doc.spans[MENTIONS_KEY]))
+            doc._.diagnosis = None if main is None else main.label_
 
 
-def _heaviest(names: list[Name]) -> Span | None:
+def described(name: Name, main: Name | None) -> Span:
+    """The name's span, with its code and whether it is the main diagnosis."""
+    if code := name if name.is_code else name.partner:
+        name.span._.code = one_form(code.span.text)
+    if main and main in (name, name.partner):
+        name.span._.is_main = True
+    return name.span
+
+
+def heaviest(names: list[Name]) -> Name | None:
     """Each repeat of a group adds one. Among equals the last statement stands or, without any, the first name."""
     stated = [name for name in names if name.weight > 0]
     counts = Counter(name.span.label_ for name in stated)
@@ -69,11 +85,11 @@ def _heaviest(names: list[Name]) -> Span | None:
         repeats = min(counts[name.span.label_] - 1, _MAX_REPEATS)
         return name.weight + repeats, name.start if name.statement else -name.start
 
-    return max(stated, key=rank).span if stated else None
+    return max(stated, key=rank) if stated else None
 
 
 def _quoted(doc: Doc, names: list[Name]) -> Span | None:
-    for quote in doc.spans[LLM_KEY]:
+    for quote in doc.spans.get(LLM_KEY, ()):
         inside = (name.span.label_ for name in names if name.span.start < quote.end and quote.start < name.span.end)
         span = Span(doc, quote.start, quote.end, next(inside, OTHER), span_id=LLM_KEY)
         set_status(span, ())

@@ -8,24 +8,27 @@ from typing import NamedTuple
 from spacy.tokens import Doc, Span
 
 from es_psych_concepts.core.keys import SECTIONS_KEY
-from es_psych_concepts.core.mention import is_affirmed
+from es_psych_concepts.core.mention import Evidence, is_affirmed
 from es_psych_concepts.core.spans import evidence_of, flags_of, set_status
 from es_psych_concepts.matching.words import Words, words_of
 from es_psych_concepts.vocabulary import Vocabulary
 
-from .clues import Clue
+from ..clues import Clue
 from .codes import CODE_RULE
 
 SECTION = "diagnosis"
+STATEMENTS = {"clues/statements.txt": ("statement", "main", "change", "becomes")}
 OTHER = "other"
 # What a name weighs before a statement adds to it. Only a positive sum is a diagnosis.
 _CODE, _NAME, _VAGUE, _SOMATIC = 4, 2, -3, -5
-_CONCLUSION_WEIGHT, _HEADING_WEIGHT = 6, 10
+_CONCLUSION_WEIGHT, _HEADING_WEIGHT, _MAIN_WEIGHT, _CHANGE_WEIGHT = 6, 10, 14, 20
 _DIFFERENTIAL = "section.differential_diagnosis"
-_HEADING_REACH = 60
+HEADING_REACH = 60
 _SENTENCE_REACH = 12
 # A vague name must stand this close to its statement, or open an item under the heading.
 _CLOSE = 2
+# How many words may stand between a name and the code, or the word "principal", that follows it.
+_ENTRY_REACH = 15
 
 
 class Statement(NamedTuple):
@@ -37,18 +40,28 @@ class Statement(NamedTuple):
     is_heading: bool
 
 
-@dataclass
+@dataclass(eq=False)
 class Name:
     span: Span
     start: int
     end: int
     own_weight: int
     statement: Statement | None = None
+    # The code that stands with a name, or the name that stands with a code.
+    partner: "Name | None" = None
+
+    @property
+    def is_code(self) -> bool:
+        return self.span.id_ == CODE_RULE
 
     @property
     def is_vague(self) -> bool:
         """Whether it names a diagnosis only where a statement says so."""
         return self.own_weight < 0
+
+    @property
+    def is_stated(self) -> bool:
+        return self.weight > 0 or not self.is_vague
 
     @property
     def weight(self) -> float:
@@ -81,14 +94,65 @@ def weigh(doc: Doc, spans: list[Span], clues: list[Clue], weights: dict[str, int
         ]
     )
     starts = [name.start for name in names]
-    for statement in sorted(_statements(doc, words, clues), key=lambda statement: statement.weight):
+    _pair(names, words)
+    plain = [clue for clue in clues if clue.kind == "statement"]
+    for statement in sorted(_statements(doc, words, plain), key=lambda statement: statement.weight):
         in_reach = names[bisect_left(starts, statement.start) : bisect_left(starts, statement.end)]
         if in_reach and statement.weight >= _CONCLUSION_WEIGHT:
             _conclude(in_reach[0].span)
         if fitting := list(_fitting(in_reach, statement, words)):
             first = min(fitting, key=lambda name: (name.own_weight == _SOMATIC, name.span._.is_historical))
             first.statement = statement
+    for clue in clues:
+        if clue.kind == "main":
+            entry = names[
+                bisect_left(starts, max(clue.sentence[0], clue.start - 2 * _ENTRY_REACH)) : bisect_left(
+                    starts, clue.start
+                )
+            ]
+            if entry and not entry[0].is_vague:
+                entry[0].statement = Statement(entry[0].start, clue.start, _MAIN_WEIGHT, False)
+        elif clue.kind == "change":
+            end = min(clue.sentence[1], clue.end + HEADING_REACH)
+            _change(clue, names[bisect_left(starts, clue.end) : bisect_left(starts, end)], clues, words, doc)
     return names
+
+
+def _pair(names: list[Name], words: Words) -> None:
+    """A code goes with the name straight after it or, failing that, with the one before it on its line."""
+    for number, code in enumerate(names):
+        for name in (*names[number + 1 : number + 2], *names[max(0, number - 1) : number]) if code.is_code else ():
+            is_after = name.start >= code.end
+            gap = range(code.end, name.start) if is_after else range(name.end, code.start)
+            between = words.folded[gap.start : gap.stop]
+            is_close = not any(word.isalnum() or word in ",;+/)" for word in between) and (
+                is_after or "." not in between
+            )
+            is_bracketed = not is_after and len(gap) <= _ENTRY_REACH and between[-1:] in (["("], ["["])
+            is_one_line = words.line_breaks.keys().isdisjoint(range(gap.start, gap.stop + 1))
+            fits = name.span.label_ in (code.span.label_, OTHER) and not (name.is_code or name.partner)
+            if fits and is_one_line and (is_close or is_bracketed):
+                code.partner, name.partner = name, code
+                # What is said of either, such as "a descartar", holds for both.
+                doubted = [each for each in (name, code) if not is_affirmed(flags_of(each.span))]
+                for each in (name, code) if len(doubted) == 1 and doubted[0] is name or doubted and is_after else ():
+                    if evidence_of(each.span) != (evidence := evidence_of(doubted[0].span)):
+                        set_status(each.span, evidence)
+                break
+
+
+def _change(clue: Clue, names: list[Name], clues: list[Clue], words: Words, doc: Doc) -> None:
+    """In "se cambia dx de F33.1 a F31.8", the first is now history and the second is the main one."""
+    turns = {each.end for each in clues[bisect_left(clues, clue) :][:HEADING_REACH] if each.kind == "becomes"}
+    new = next((name for name in names if name.start in turns), None)
+    if new is None or not is_affirmed(flags_of(new.span)):
+        return
+    new.statement = Statement(new.start, new.end, _CHANGE_WEIGHT, False)
+    said = words.span(doc, clue.start, clue.end)
+    for old in names[: names.index(new)]:
+        old.statement = Statement(old.start, old.end, _CONCLUSION_WEIGHT, False)
+        kept = [evidence for evidence in evidence_of(old.span) if evidence.flag != "historical"]
+        set_status(old.span, [*kept, Evidence("historical", "change_of_diagnosis", said.start_char, said.end_char)])
 
 
 def _conclude(span: Span) -> None:
@@ -116,9 +180,9 @@ def _statements(doc: Doc, words: Words, clues: list[Clue]) -> Iterator[Statement
             start, end = words.position(section.start), words.position(section.end)
             title = next((by_start.pop(i) for i in range(start, start + _CLOSE + 1) if i in by_start), None)
             first, weight = (title.end, title.weight) if title else (start, _HEADING_WEIGHT)
-            yield Statement(first, min(end, start + _HEADING_REACH), weight, True)
+            yield Statement(first, min(end, start + HEADING_REACH), weight, True)
     for clue in by_start.values():
-        opens_list = words.folded[clue.sentence[1] - 1] == ":"
+        opens_list = words.folded[clue.sentence[1] - 1] == ":" or clue[:2] == clue.sentence
         limit = len(words) if opens_list else clue.sentence[1]
         yield Statement(clue.end, min(limit, clue.end + _SENTENCE_REACH), clue.weight, False)
 

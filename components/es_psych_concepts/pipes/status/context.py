@@ -46,10 +46,14 @@ class ConText:
         other._ignored = cue.id
         return other
 
-    def __call__(self, notes: list[tuple[Doc, list[Span]]]) -> list[list[list[Evidence]]]:
-        """For each note, the evidence for the flags of each of its spans."""
-        read = [_Note(doc, spans) for doc, spans in notes]
-        found = find_rejoined(self._cues, [note.words for note in read], [note.search for note in read])
+    def __call__(self, notes: list[tuple[Doc, list[Span]]], are_mentions: bool = True) -> list[list[list[Evidence]]]:
+        """For each note, the evidence for the flags of each of its spans.
+
+        Spans other than the note's mentions are few, so cues are looked for only near them.
+        """
+        read = [_Note(doc, spans, are_mentions) for doc, spans in notes]
+        searches = [note.search if are_mentions else note.near_targets() for note in read]
+        found = find_rejoined(self._cues, [note.words for note in read], searches)
         for note, cues in zip(read, found, strict=True):
             if note.answered or self._ignored:
                 cues = [cue for cue in cues if cue.start not in note.answered and cue.value.id != self._ignored]
@@ -107,7 +111,7 @@ class ConText:
 class _Note:
     """A Doc's mentions and layout, by the positions of their words."""
 
-    def __init__(self, doc: Doc, spans: list[Span]) -> None:
+    def __init__(self, doc: Doc, spans: list[Span], are_mentions: bool) -> None:
         self.doc = doc
         self.words = words = words_of(doc)
         at, sentences = words.position, words.sentences(doc)
@@ -117,7 +121,7 @@ class _Note:
         self.grouped: dict[int, list[Target]] = {}
         for target in self.in_order:
             self.grouped.setdefault(bisect_right(self.starts, target.start) - 1, []).append(target)
-        own = self.targets[: len(doc.spans.get(MENTIONS_KEY, ()))]
+        own = self.targets[: len(doc.spans.get(MENTIONS_KEY, ()))] if are_mentions else self.targets
         symptoms = {position: start for start, end, _, _ in own for position in range(start, end)}
         edges = {at(edge.start): edge.label_ for edge in doc.spans.get(EDGES_KEY, ())}
         inside = {position for start, end, _, _ in self.targets for position in range(start + 1, end)} if edges else ()
@@ -128,6 +132,17 @@ class _Note:
         # The words of an answer are no cues: the "no" of one field does not reach the next.
         answers = (range(*field.answer[1:]) for field in self.fields if field.verdict in ("negated", "hypothetical"))
         self.answered = {position for answer in answers if symptoms.keys().isdisjoint(answer) for position in answer}
+
+    def near_targets(self) -> Search:
+        """The sentences with a target, the few before them on the same line, and those that open a list."""
+        sentences, words = self.search.sentences, self.words
+        numbers = {number for number, (_, end) in enumerate(sentences) if words.folded[end - 1] == ":"}
+        for last in self.grouped:
+            for number in range(last, max(-1, last - _MAX_SENTENCES_BACK - 1), -1):
+                numbers.add(number)
+                if self.starts[number] in words.line_breaks:
+                    break
+        return self.search._replace(sentences=[sentences[number] for number in sorted(numbers)])
 
 
 def _people_before(

@@ -6,10 +6,9 @@ from collections.abc import Iterable, Iterator
 from spacy.tokens import Doc
 
 from es_psych_concepts.core.errors import UserError
-from es_psych_concepts.core.keys import SECTIONS_KEY
+from es_psych_concepts.core.keys import DIAGNOSES_KEY, SECTIONS_KEY
 from es_psych_concepts.matching.words import words_of
 
-from ..stated import NAMES_KEY
 from ..statements import SECTION
 
 _MAX_ENTRY_WORDS = 20
@@ -24,9 +23,9 @@ def masked(doc: Doc, also: Iterable[tuple[int, int]] = ()) -> str:
     All names go, whatever their group or status, and nothing takes their place. If only the label's names went,
     those that stayed would tell the label.
     """
-    if NAMES_KEY not in doc.spans:
+    if DIAGNOSES_KEY not in doc.spans:
         raise UserError("The diagnosis classifier must come after a psych_diagnosis component.")
-    names = ((span.start_char, span.end_char) for span in doc.spans[NAMES_KEY])
+    names = ((span.start_char, span.end_char) for span in doc.spans[DIAGNOSES_KEY])
     text, pieces, kept_from = doc.text, [], 0
     for start, end in sorted([*names, *_entries(doc), *also]):
         pieces.append(text[kept_from:start])

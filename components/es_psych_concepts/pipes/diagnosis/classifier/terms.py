@@ -9,7 +9,7 @@ from es_psych_concepts.core.folding import MAX_CACHED_WORDS, fold
 from es_psych_concepts.vocabulary import Vocabulary
 from es_psych_concepts.vocabulary.rule_files import read_lines
 
-from ..clues import data_file
+from ...clues import data_file
 from . import EXTRA
 
 _WORD = re.compile(r"[^\W\d_]{2,}")

@@ -1,0 +1,92 @@
+"""Find and weigh a note's diagnoses, reading only the sentences that may have one."""
+
+from bisect import bisect_left
+
+from spacy.tokens import Doc, Span
+
+from es_psych_concepts.core.keys import DIAGNOSES_KEY, EDGES_KEY, MENTIONS_KEY, SECTIONS_KEY
+from es_psych_concepts.core.spans import evidence_of, set_status
+from es_psych_concepts.matching.automaton import Automaton, Search
+from es_psych_concepts.matching.notation import Notation
+from es_psych_concepts.matching.triggers import Triggers, sentences_at
+from es_psych_concepts.matching.words import words_of
+from es_psych_concepts.vocabulary import Vocabulary
+
+from ..clues import Clue, Clues
+from ..rules.overlaps import judge
+from ..status.context import ConText
+from .codes import Codes
+from .stated import described, heaviest
+from .statements import HEADING_REACH, OTHER, SECTION, STATEMENTS, Name, rule_weights, weigh
+
+# A lighter statement adds to a name, but makes no diagnosis of a vague one.
+_FIRM = 4
+
+
+class Finder:
+    def __init__(self, vocabulary: Vocabulary) -> None:
+        notation = Notation(vocabulary)
+        rules = [(notation.parse(phrase.text), phrase) for phrase in vocabulary.phrases]
+        self._vocabulary, self._weights = vocabulary, rule_weights(vocabulary)
+        self._names = Automaton(notation, rules, correct_spelling=True)
+        self._statements = Clues(vocabulary, STATEMENTS, correct_spelling=True)
+        self._codes, self._context = Codes(vocabulary), ConText(vocabulary)
+        full = [pattern for pattern, phrase in rules if not phrase.excludes and phrase.id not in self._weights]
+        firm = [rule.pattern for rule in self._statements.rules if rule.weight >= _FIRM and not rule.excludes]
+        self._triggers = Triggers(vocabulary, full + firm, correct_spelling=True)
+
+    def annotate(self, docs: list[Doc]) -> None:
+        codes = [list(self._codes.find(doc)) for doc in docs]
+        searches = list(map(self._search, docs, codes))
+        clues = [each for (each,) in self._statements.find_each(searches)]
+        searches = list(map(_with_entries, docs, searches, clues))
+        notes = []
+        for doc, spans, matches in zip(docs, codes, self._names.find_each(searches), strict=True):
+            kept = (match for match, overruled_by in judge(matches, self._vocabulary) if overruled_by is None)
+            named = [words_of(doc).span(doc, start, end, rule.concept, rule.id) for start, end, rule, _, _ in kept]
+            notes.append((doc, named + spans))
+        statuses = iter(self._context([note for note in notes if note[1]], are_mentions=False))
+        for (doc, spans), statements in zip(notes, clues, strict=True):
+            # A concept with the same label on the same words shares its status with the diagnosis, and keeps it.
+            places = {(span.start, span.end, span.label) for span in spans}
+            mentions = doc.spans.get(MENTIONS_KEY, ()) if spans else ()
+            shared = [(span, evidence_of(span)) for span in mentions if (span.start, span.end, span.label) in places]
+            for span, evidence in zip(spans, next(statuses) if spans else (), strict=True):
+                set_status(span, evidence)
+            _write(doc, weigh(doc, spans, statements, self._weights))
+            for span, evidence in shared:
+                set_status(span, evidence)
+
+    def _search(self, doc: Doc, codes: list[Span]) -> Search:
+        words = words_of(doc)
+        headings = [section for section in doc.spans.get(SECTIONS_KEY, ()) if section.label_ == SECTION]
+        positions = self._triggers.positions(words) + [words.position(span.start) for span in (*codes, *headings)]
+        edges = [words.position(edge.start) for edge in doc.spans.get(EDGES_KEY, ())]
+        return Search(words.texts, sentences_at(positions, words.sentences(doc)), edges)
+
+
+def _with_entries(doc: Doc, search: Search, clues: list[Clue]) -> Search:
+    """With the sentences under a heading, where even a vague name is a diagnosis."""
+    words = words_of(doc)
+    starts = [words.position(section.start) for section in doc.spans.get(SECTIONS_KEY, ()) if section.label_ == SECTION]
+    starts += [clue.end for clue in clues if clue[:2] == clue.sentence or words.folded[clue.sentence[1] - 1] == ":"]
+    if not starts:
+        return search
+    sentences, wanted = words.sentences(doc), set(search.sentences)
+    for start in starts:
+        wanted.update(sentences[bisect_left(sentences, (start,)) : bisect_left(sentences, (start + HEADING_REACH,))])
+    return search._replace(sentences=sorted(wanted))
+
+
+def _write(doc: Doc, names: list[Name]) -> None:
+    main = heaviest(names)
+    doc.spans[DIAGNOSES_KEY] = [described(name, main) for name in names if _stands_for_its_entry(name)]
+    doc._.diagnosis = main.span.label_ if main else None
+
+
+def _stands_for_its_entry(name: Name) -> bool:
+    """A name and its code are one diagnosis. The name stands for it, unless only the code shows the group."""
+    if name.partner is None:
+        return name.is_stated
+    words, code = (name.partner, name) if name.is_code else (name, name.partner)
+    return name is (code if words.span.label_ == OTHER != code.span.label_ else words)

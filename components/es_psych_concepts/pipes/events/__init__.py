@@ -1,0 +1,1 @@
+"""When each mention happened, and the method of an attempt or of self-harm."""

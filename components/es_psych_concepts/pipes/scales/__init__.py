@@ -1,0 +1,1 @@
+"""The total scores of rating scales."""
