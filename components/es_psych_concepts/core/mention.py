@@ -6,6 +6,8 @@ from typing import Any, NamedTuple
 
 FLAGS = ("negated", "uncertain", "historical", "hypothetical", "family")
 NOT_AFFIRMED = frozenset(FLAGS) - {"historical"}
+# In rising order of precedence, for a mention with several flags.
+STATUSES = ("affirmed", "historical", "negated", "uncertain", "hypothetical", "family")
 # What it can mean that a note has a concept, the strongest first.
 TASKS = ("affirmed", "mentioned")
 
@@ -51,3 +53,8 @@ def flags_in(cues: Sequence[Evidence]) -> tuple[str, ...]:
 def is_affirmed(flags: Iterable[str]) -> bool:
     """History counts as affirmed."""
     return NOT_AFFIRMED.isdisjoint(flags)
+
+
+def main_status(flags: Iterable[str]) -> str:
+    """The one of `STATUSES` that a page shows. A relative's denied symptom is above all someone else's."""
+    return max(flags, key=STATUSES.index, default="affirmed")

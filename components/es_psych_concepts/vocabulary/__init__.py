@@ -2,5 +2,6 @@
 
 from .folder import load_vocabulary
 from .model import Concept, Cue, Grammar, Phrase, Section, Vocabulary
+from .wording import Wording
 
-__all__ = ["Concept", "Cue", "Grammar", "Phrase", "Section", "Vocabulary", "load_vocabulary"]
+__all__ = ["Concept", "Cue", "Grammar", "Phrase", "Section", "Vocabulary", "Wording", "load_vocabulary"]

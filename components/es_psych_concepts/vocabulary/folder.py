@@ -41,6 +41,11 @@ def config_name(vocabulary: Vocabulary) -> str:
     return name if _is_built_in(name) and _built_in(name).hash == vocabulary.hash else vocabulary.reference
 
 
+def built_in_concepts(name: str) -> list[Concept]:
+    """Without the time that reading the rules takes."""
+    return list(_read_rows(ASSETS / name / "concepts.tsv", Concept))
+
+
 def _is_built_in(name: str) -> bool:
     return name.isidentifier() and (ASSETS / name / "vocabulary.json").is_file()
 

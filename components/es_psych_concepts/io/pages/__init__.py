@@ -1,6 +1,6 @@
-"""Self-contained HTML pages. Everything put into a template is escaped."""
+"""The look and the code that all HTML pages share. Everything put into a template is escaped."""
 
-from .environment import render
-from .highlight import Mark, Segment, segments
+from .environment import STATIC, environment, render
+from .highlight import Mark, Segment, marks_of, marks_within, segments
 
-__all__ = ["Mark", "Segment", "render", "segments"]
+__all__ = ["STATIC", "Mark", "Segment", "environment", "marks_of", "marks_within", "render", "segments"]
