@@ -12,8 +12,10 @@ from .model import Note
 
 
 def to_doc(nlp: Language, note: Note) -> Doc:
-    """The note's tokens, with its parts as sections, ready for the pipeline."""
+    """The note's tokens, with its date and with its parts as sections, ready for the pipeline."""
     doc = nlp.make_doc(note.text)
+    if note.date:
+        doc._.note_date = note.date.isoformat()
     if note.parts:
         spans = (doc.char_span(start, end, label=title, alignment_mode="expand") for title, start, end in note.parts)
         doc.spans[SECTIONS_KEY] = [span for span in spans if span]

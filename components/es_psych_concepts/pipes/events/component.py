@@ -49,6 +49,8 @@ class Events(InBatches, VocabularyPipe):
         [('2021', 'poisoning')]
     """
 
+    mention_columns = {"event_date": str, "method": str}
+
     @cached_property
     def dates(self) -> Clues:
         return Clues(self.vocabulary, {DATES: calendar.KINDS}, correct_spelling=False)

@@ -18,7 +18,7 @@ AFFIRMED, DENIED, OTHER, NOT_MENTIONED = "affirmed", "denied", "other", "not_men
 PATIENT: Schema = {
     **{"patient_id": str, "concept": str, "status": str, "affirmed_notes": int, "affirmed_dates": int},
     **{"first_date": date, "last_date": date, "denied_notes": int, "failed_notes": int},
-    **{"evidence_note_id": str, "evidence_start": int},
+    **{"evidence_note_id": str, "evidence_start": int, "first_event_date": str, "history_only": int},
 }
 PATIENT_TOTALS: Schema = {"patient_id": str, "notes": int, "failed_notes": int, "undated_notes": int}
 
@@ -101,8 +101,16 @@ class _Tally:
     affirmed_notes: int = 0
     denied_notes: int = 0
     dates: set[str] = field(default_factory=set)
+    event_dates: set[str] = field(default_factory=set)
+    is_current: bool = False
     # The earliest mention with each status: whether it is undated, its note and its offset.
     evidence: dict[str, tuple[bool, str, int | None]] = field(default_factory=dict)
+
+
+def _first_event(tally: _Tally) -> str | None:
+    """An event that is later than a note which already affirms the concept was not the first."""
+    first = min(tally.event_dates, default=None)
+    return first if first and first <= min(tally.dates, default=first) else None
 
 
 class Patient:
@@ -126,7 +134,7 @@ class Patient:
             return
         self.notes += 1
         for (concept, status), start in self._findings(result).items():
-            tally = self._tallies.get(concept) or self._tallies.setdefault(concept, _Tally())
+            tally = self._tally(concept)
             if status == DENIED:
                 tally.denied_notes += 1
             elif status == AFFIRMED:
@@ -136,8 +144,11 @@ class Patient:
             if status not in tally.evidence or (result.date and tally.evidence[status][0]):
                 tally.evidence[status] = not result.date, result.note_id, start
 
+    def _tally(self, concept: str) -> _Tally:
+        return self._tallies.get(concept) or self._tallies.setdefault(concept, _Tally())
+
     def _findings(self, result: Result) -> dict[tuple[str, str], int | None]:
-        """Each concept and status in the note, with the offset of its first mention."""
+        """Each concept and status in the note, with the offset of its first mention. Also notes when it happened."""
         found: dict[tuple[str, str], int | None] = {}
         for number, mention in enumerate(result.mentions):
             status = (
@@ -145,9 +156,15 @@ class Patient:
             )
             for concept in self.vocabulary.lineage(mention.label):
                 found.setdefault((concept, status), mention.start)
+                if status == AFFIRMED:
+                    tally = self._tally(concept)
+                    tally.is_current |= "historical" not in mention.flags
+                    if day := mention.extra.get("event_date"):
+                        tally.event_dates.add(day)
         for label in result.labels:
             for concept in self.vocabulary.lineage(label):
                 found.setdefault((concept, AFFIRMED), None)
+                self._tally(concept).is_current = True
         return found
 
     def rows(self) -> Iterator[list[Any]]:
@@ -157,7 +174,8 @@ class Patient:
             too_few = best == AFFIRMED and max(1, len(tally.dates)) < self.criteria.min_dates
             dates = [len(tally.dates), min(tally.dates, default=None), max(tally.dates, default=None)]
             counts = [tally.affirmed_notes, *dates, tally.denied_notes, self.failed_notes]
-            yield [self.id, concept, OTHER if too_few else best, *counts, *tally.evidence[best][1:]]
+            timing = _first_event(tally), int(not tally.is_current) if best == AFFIRMED else None
+            yield [self.id, concept, OTHER if too_few else best, *counts, *tally.evidence[best][1:], *timing]
 
     def summary(self) -> Summary:
         is_complete = self.notes and not self._has_unread_text and not (self.undated_notes and self.criteria.has_window)
