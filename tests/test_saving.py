@@ -32,7 +32,7 @@ def ours(words):
 
 
 def works(nlp):
-    return nlp(f"Tiene {PHRASE}.").cats == {"sleepless": 1.0}
+    return nlp(f"Tiene {PHRASE}.", disable=["medications"]).cats == {"sleepless": 1.0}
 
 
 def copies(nlp):

@@ -39,7 +39,7 @@ def test_spark_gives_the_command_lines_tables(spark, tmp_path):
 
     notes = spark.createDataFrame([[cell or None for cell in row] for row in rows], header).repartition(3)
     tables = extract(notes, criteria=Criteria(min_dates=2))
-    for name, frame in tables._asdict().items():
+    for name, frame in vars(tables).items():
         expected = parquet.read_table(tmp_path / f"{name}.parquet").select(frame.columns).to_pylist()
         assert expected and sorted(str(row.asDict()) for row in frame.collect()) == sorted(map(str, expected))
 

@@ -26,6 +26,7 @@ from .pipes.labeler.component import Labeler
 from .pipes.layout.component import Layout
 from .pipes.layout.sections import Sectioner
 from .pipes.layout.sentences import Sentencizer
+from .pipes.medications.component import Medications
 from .pipes.merge import Merger
 from .pipes.rules.component import ConceptRuler
 from .pipes.scales.component import Scales
@@ -95,6 +96,11 @@ def make_labeler(nlp: Language, name: str, vocabulary: str, spans_key: str, rege
 )
 def make_values(nlp: Language, name: str, vocabulary: str, day_first: bool | None) -> Values:
     return sharing(nlp, Values(name, vocabulary, day_first))
+
+
+@Language.factory("psych_medications", default_config=_VOCABULARY, assigns=["doc.spans"])
+def make_medications(nlp: Language, name: str, vocabulary: str) -> Medications:
+    return sharing(nlp, Medications(name, vocabulary))
 
 
 @Language.factory("psych_codes", default_config=_DIAGNOSIS, assigns=["doc.spans"])

@@ -7,7 +7,8 @@ from datetime import date
 from functools import partial
 from itertools import groupby, islice
 from pathlib import Path
-from typing import Any, NamedTuple
+from types import SimpleNamespace
+from typing import Any
 
 from .core.extras import require
 from .io.readers import Note, NoteReader, Source
@@ -15,7 +16,7 @@ from .io.readers.dataframe import as_table, options_as_arguments, prepare
 from .io.writers import Schema, arrow_batches, arrow_schema, write_table
 from .pipelines import DEFAULT_PIPELINE
 from .workflows.extract.extractor import Extractor
-from .workflows.extract.layout import PROBLEM, Layout, mention_rows, problem_rows
+from .workflows.extract.layout import PROBLEM, Layout, mention_rows, problem_rows, span_rows
 from .workflows.extract.patients import PATIENT, Criteria, Patient, Summary, mark_copies
 from .workflows.extract.results import Result
 from .workflows.spec import PipelineSpec
@@ -29,8 +30,8 @@ _loaded: dict[tuple[str, str], Extractor] = {}
 logger = logging.getLogger(__name__)
 
 
-class Tables(NamedTuple):
-    """DataFrames with the columns of the files of the same names."""
+class Tables(SimpleNamespace):
+    """DataFrames with the columns of the files of the same names: these, and the components' own, as `medications`."""
 
     mentions: Any
     patients: Any
@@ -109,10 +110,13 @@ def extract(
     by_patient = results.repartition(owner).sortWithinPartitions(patient, day, number)
     summaries, words = partial(_summaries, layout, criteria), layout.vocabulary
     return Tables(
-        table(by_patient, layout.mentions, _mentions),
-        table(by_patient, PATIENT, lambda results: (row for each in summaries(results) for row in each.rows)),
-        table(by_patient, layout.patients_wide, lambda results: (each.wide_row(words) for each in summaries(results))),
-        table(results, {name: kind for name, kind in PROBLEM.items() if name != "place"}, _problems),
+        mentions=table(by_patient, layout.mentions, _mentions),
+        patients=table(by_patient, PATIENT, lambda results: (row for each in summaries(results) for row in each.rows)),
+        patients_wide=table(
+            by_patient, layout.patients_wide, lambda results: (each.wide_row(words) for each in summaries(results))
+        ),
+        problems=table(results, {name: kind for name, kind in PROBLEM.items() if name != "place"}, _problems),
+        **{name: table(results, layout.span_schema(name), partial(_spans, name)) for name in layout.span_tables},
     )
 
 
@@ -183,6 +187,10 @@ def _patients(results: Iterable[Result]) -> Iterator[tuple[str, Iterator[Result]
 
 def _mentions(results: Iterable[Result]) -> Iterator[list[Any]]:
     return (row for _, group in _patients(results) for result in group for row in mention_rows(result))
+
+
+def _spans(table: str, results: Iterable[Result]) -> Iterator[list[Any]]:
+    return (row for result in results for row in span_rows(result, table))
 
 
 def _problems(results: Iterable[Result]) -> Iterator[list[Any]]:

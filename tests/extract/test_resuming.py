@@ -120,7 +120,7 @@ def test_a_change_is_noticed(stopped, changed):
 
 
 def test_two_runs_cannot_share_a_folder(stopped):
-    with ResultsFolder(stopped.out).checkpoint(Tables({}, {})):
+    with ResultsFolder(stopped.out).checkpoint(Tables({}, {}, {})):
         assert "Another run" in stopped.extract(status=1)
     stopped.extract()
     assert stopped.run["resumed_rows"] == 8

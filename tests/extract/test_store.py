@@ -10,7 +10,7 @@ from es_psych_concepts.workflows.extract.results import FAILED, Result
 from es_psych_concepts.workflows.extract.store import Checkpoint
 from es_psych_concepts.workflows.extract.tables import Tables
 
-TABLES = Tables({"age": int}, {"value": float})
+TABLES = Tables({"age": int}, {"value": float}, {})
 CUES = (Evidence("negated", "negated.1", 0, 5, "Niega"), Evidence("family", "section"))
 MENTION = Mention(6, 14, "insomnia", ("negated", "family"), None, "r", CUES, "insomnio", "a\0b", "plan", {"value": 3})
 RESULTS = [
@@ -51,4 +51,4 @@ def test_going_on_forgets_all_of_a_note_that_is_tried_again(store):
 
 def test_a_column_with_a_taken_name_is_refused():
     with pytest.raises(UserError, match="'outcome' has the name of another column"):
-        Tables({"outcome": str}, {})
+        Tables({"outcome": str}, {}, {})

@@ -4,11 +4,12 @@ from pathlib import Path
 
 from es_psych_concepts.about import __version__
 from es_psych_concepts.core.errors import UserError
+from es_psych_concepts.vocabulary.medications import TABLE
 from es_psych_concepts.vocabulary.model import Vocabulary
 
 from .. import xlsx
 from ..writers import whole_file
-from .sheets import ABOUT, FORMAT_VERSION, MAX_ROWS, SHEETS
+from .sheets import ABOUT, FORMAT_VERSION, MAX_ROWS, MEDICATIONS, SHEETS
 
 _HELP = [
     ("add a phrase", "In Phrases, add a row with a concept and your words. Case, accents and plurals do not matter."),
@@ -19,6 +20,7 @@ _HELP = [
         "In Cues, add a row with your words and their meaning. Forward means that it stands before the mention.",
     ),
     ("add a concept", "In Concepts, add a row with an id and a name. Then give it phrases."),
+    ("add a brand", "In Medications, add a row with the ingredient, and the brand under brands."),
     ("notation", '(a | b) either;  [a] optional;  ~dormir any form of the verb;  ... a few words;  "TEC" exactly so'),
     ("see what changes", "psych-concepts vocabulary diff NOTES --vocabulary THIS_FILE --out changes.xlsx"),
     ("use it", "psych-concepts extract NOTES --vocabulary THIS_FILE --out results"),
@@ -30,6 +32,8 @@ def write_spreadsheet(vocabulary: Vocabulary, path: Path) -> None:
         raise UserError(f"{path} must end in .xlsx.")
     with whole_file(path) as partial_path, xlsx.Workbook(partial_path) as book:
         for sheet in SHEETS:
+            if sheet is MEDICATIONS and TABLE not in vocabulary.files:
+                continue
             schema = {name: int if name == "max_words" else str for name in sheet.columns}
             written = book.add_table(sheet.title, schema, sheet.rows(vocabulary), sheet.columns)
             for name, choices in sheet.choices.items():

@@ -30,7 +30,8 @@ class SheetRows:
             self._add(title, table)
         if not self.rows:
             raise UserError(
-                f"{path} has no table of words. It needs the columns concept and phrase, or cue and meaning."
+                f"{path} has no table of words. It needs the columns concept and phrase, or cue and meaning, or "
+                "ingredient and brands."
             )
 
     def _tables(self) -> Iterator[tuple[str, Table]]:
@@ -61,8 +62,10 @@ class SheetRows:
         fitting = [each for each in SHEETS if names >= set(map(key, list(each.columns)[: each.required]))]
         sheet = next(iter(fitting or [each for each in SHEETS if key(each.title) == key(title)]), None)
         if sheet is None:
-            if any(get_close_matches(name, ["phrase", "cue"], cutoff=0.7) for name in names):
-                self.mistakes.append(f"{title or 'The header'}: needs concept and phrase, or cue and meaning.")
+            if any(get_close_matches(name, ["phrase", "cue", "ingredient"], cutoff=0.7) for name in names):
+                self.mistakes.append(
+                    f"{title or 'The header'}: needs concept and phrase, or cue and meaning, or ingredient."
+                )
             return
         columns = list(sheet.columns)
         where = f"{self.path}, sheet {title}" if title else str(self.path)

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from es_psych_concepts.core.errors import UserError
 from es_psych_concepts.core.mention import FLAGS
+from es_psych_concepts.vocabulary.medications import AMOUNT_COLUMNS, ingredients_of
 from es_psych_concepts.vocabulary.model import (
     DIRECTIONS,
     MEANINGS,
@@ -91,7 +92,17 @@ SECTIONS = Sheet(
     lambda vocabulary: ([each.id, each.titles, each.flag] for each in vocabulary.sections),
     {"flag": list(FLAGS)},
 )
-SHEETS = (PHRASES, CUES, CONCEPTS, LISTS, SECTIONS)
+MEDICATIONS: Sheet = Sheet(
+    "Medications",
+    {"ingredient": 22, "brands": 70, "names": 40, "depot_brands": 24, "unsure_names": 24, "class": 18, "atc": 11}
+    | dict.fromkeys(AMOUNT_COLUMNS, 16),
+    1,
+    lambda vocabulary: (
+        list(map(each.cells().get, MEDICATIONS.columns)) for each in ingredients_of(vocabulary).values()
+    ),
+    {},
+)
+SHEETS = (PHRASES, CUES, CONCEPTS, LISTS, SECTIONS, MEDICATIONS)
 
 
 def choose(cell: str, options: Mapping[str, T], column: str) -> T:

@@ -18,6 +18,7 @@ from es_psych_concepts.pipes.rules.component import ConceptRuler
 from es_psych_concepts.vocabulary import Cue
 from es_psych_concepts.vocabulary.model import SETS_FLAG
 
+from .medications import medication_lines
 from .near import NearMisses
 
 MAX_LENGTH = 10_000
@@ -38,6 +39,7 @@ class _Account:
         self.words = words_of(self.doc)
         rulers = [pipe for _, pipe in nlp.pipeline if isinstance(pipe, ConceptRuler)]
         self.verdicts = [verdict for ruler in rulers for verdict in ruler.verdicts(self.doc)]
+        self.medications = medication_lines(nlp, self.doc)
         self.rules = {each.id: each.text for each in self.vocabulary.phrases}
         self.rules |= {each.id: each.literal for each in self.vocabulary.cues}
 
@@ -69,8 +71,10 @@ class _Account:
             yield from self._overruled(start, end, mentions)
             if mentions:
                 yield from self._idle_cues(start, end, mentions)
+            drugs = [line for item, lines in self.medications if start <= item.name_start < end for line in lines]
+            yield from drugs
             found = {concept for span in mentions for concept in self.vocabulary.lineage(span.label_)}
-            if not mentions or (self.concept and self.concept not in found):
+            if not (mentions or drugs) or (self.concept and self.concept not in found):
                 yield from self._missing(start, end)
         if self.doc._.note_labels:
             yield f"Found without pointing at any words: {', '.join(self.doc._.note_labels)}"

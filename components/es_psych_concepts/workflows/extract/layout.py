@@ -11,6 +11,7 @@ from spacy.tokens import Doc
 
 from es_psych_concepts.core.errors import UserError
 from es_psych_concepts.core.mention import FLAGS
+from es_psych_concepts.core.span_tables import SpanTable
 from es_psych_concepts.io.readers import Note
 from es_psych_concepts.io.writers import Schema, Word
 from es_psych_concepts.pipelines import vocabulary_of
@@ -35,17 +36,18 @@ class Layout:
     vocabulary: Vocabulary
     mention_columns: Schema
     note_columns: Schema
+    span_tables: dict[str, SpanTable]
 
     @classmethod
     def of(cls, nlp: Language) -> "Layout":
-        mention_columns, note_columns = (
+        mention_columns, note_columns, span_tables = (
             {name: kind for _, pipe in nlp.pipeline for name, kind in getattr(pipe, columns, {}).items()}
-            for columns in ("mention_columns", "note_columns")
+            for columns in ("mention_columns", "note_columns", "span_tables")
         )
         vocabulary = vocabulary_of(nlp)
         if clashes := vocabulary.concepts.keys() & {*NOTE, *PATIENT_TOTALS, *note_columns}:
             raise UserError(f"The concept '{min(clashes)}' has the name of another column. Give it another id.")
-        return cls(vocabulary, mention_columns, note_columns)
+        return cls(vocabulary, mention_columns, note_columns, span_tables)
 
     @property
     def mentions(self) -> Schema:
@@ -59,9 +61,13 @@ class Layout:
     def patients_wide(self) -> Schema:
         return {**PATIENT_TOTALS, **dict.fromkeys(self.vocabulary.concepts, Word)}
 
+    def span_schema(self, table: str) -> Schema:
+        return {**NOTE, **self.span_tables[table].columns, "start": int, "end": int}
+
     @cached_property
     def tables(self) -> Tables:
-        return Tables(self.note_columns, self.mention_columns)
+        span_columns = {name: table.columns for name, table in self.span_tables.items()}
+        return Tables(self.note_columns, self.mention_columns, span_columns)
 
     @cached_property
     def _positions(self) -> dict[str, int]:
@@ -74,6 +80,9 @@ class Layout:
             result.mentions = list(quoted_mentions(doc, note.text, self.mention_columns))
             result.labels = sorted(set(doc._.note_labels))
             result.extra = {name: doc._.get(name) for name in self.note_columns}
+            for name, table in self.span_tables.items():
+                if spans := doc.spans.get(name):
+                    result.spans[name] = [(*table.cells(span), span.start_char, span.end_char) for span in spans]
         return result
 
     def note_row(self, result: Result, task: str) -> list[Any]:
@@ -96,6 +105,10 @@ def mention_rows(result: Result) -> Iterator[list[Any]]:
         source = result.copied_from.get(number)
         copied = (1 if source else 0) if result.patient_id else None
         yield [*key, *found, *evidence, copied, source, *each.extra.values()]
+
+
+def span_rows(result: Result, table: str) -> Iterator[list[Any]]:
+    return ([result.note_id, result.patient_id or None, result.date, *cells] for cells in result.spans.get(table, ()))
 
 
 def problem_rows(result: Result) -> Iterator[list[Any]]:

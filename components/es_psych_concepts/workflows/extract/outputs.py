@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from es_psych_concepts.about import __version__
 from es_psych_concepts.io.writers import Schema
 
-from .layout import PROBLEM, Layout, mention_rows, problem_rows
+from .layout import PROBLEM, Layout, mention_rows, problem_rows, span_rows
 from .patients import PATIENT
 from .results import Result
 from .settings import Settings
@@ -41,6 +41,7 @@ def outputs(layout: Layout, settings: Settings, has_patients: bool) -> dict[str,
     tables = {
         "mentions": by_note("mentions", layout.mentions, "mentions", "cues", "copies"),
         "notes": by_note("notes", layout.notes, "mentions", "labels"),
+        **{table: by_note(table, layout.span_schema(table), table) for table in layout.span_tables},
         "details": Output(details_schema(kept), partial(_details, kept)),
         "problems": Output(
             PROBLEM, lambda store: (row for each in store.with_problems() for row in problem_rows(each))
@@ -58,7 +59,10 @@ def outputs(layout: Layout, settings: Settings, has_patients: bool) -> dict[str,
 
 def rows_by_note(table: str, task: str, layout: Layout, piece: Rows) -> Iterator[list[Any]]:
     for result in layout.tables.results(piece).values():
-        yield from mention_rows(result) if table == "mentions" else [layout.note_row(result, task)]
+        if table in layout.span_tables:
+            yield from span_rows(result, table)
+        else:
+            yield from mention_rows(result) if table == "mentions" else [layout.note_row(result, task)]
 
 
 def _by_patient(layout: Layout, settings: Settings) -> dict[str, Output]:

@@ -16,7 +16,7 @@ from es_psych_concepts.io.writers import Schema
 
 from .patients import PATIENT, PATIENT_TOTALS, Summary
 from .results import OUTCOMES, PROCESSED, Result
-from .tables import KEYS, Rows, Tables
+from .tables import Rows, Tables
 
 FORMAT_VERSION = 1
 # What is read at once. Larger pieces outlive the quick garbage collections, and set off the slow ones.
@@ -63,7 +63,8 @@ class Store:
 
     def create_tables(self) -> None:
         for table, columns in self.tables.columns.items():
-            self.db.execute(_definition(table, columns, KEYS[table], untyped=self.tables.own_columns.get(table, {})))
+            untyped = self.tables.own_columns.get(table, {})
+            self.db.execute(_definition(table, columns, self.tables.keys[table], untyped))
         self.create_summaries()
 
     def create_summaries(self, temporary: bool = False) -> None:
@@ -103,7 +104,8 @@ class Store:
     def _piece(self, notes: list[tuple[Any, ...]], tables: Iterable[str]) -> Rows:
         rows, numbers = {"notes": notes}, [row[0] for row in notes]
         for table in tables:
-            query = f"SELECT * FROM {table} WHERE note IN ({_marks(numbers)}) ORDER BY {', '.join(KEYS[table])}"
+            order = ", ".join(self.tables.keys[table])
+            query = f"SELECT * FROM {table} WHERE note IN ({_marks(numbers)}) ORDER BY {order}"
             rows[table] = self.db.execute(query, numbers).fetchall()
         return rows
 

@@ -32,7 +32,7 @@ _COLUMNS: dict[str, Schema] = {
     "counts": {"note": int, "name": str, "count": int},
     "copies": {"note": int, "mention": int, "copied_from": str},
 }
-KEYS = {
+_KEYS = {
     "notes": ("note",),
     "mentions": ("note", "mention"),
     "cues": ("note", "mention", "cue"),
@@ -46,17 +46,21 @@ _FIRST_FLAG = _AFTER_FLAGS - len(FLAGS)
 
 
 class Tables:
-    """The tables of a pipeline, whose own columns come last in `notes` and `mentions`."""
+    """The tables of a pipeline, whose own columns come last in `notes` and `mentions`, and its tables of spans."""
 
-    def __init__(self, note_columns: Schema, mention_columns: Schema) -> None:
+    def __init__(self, note_columns: Schema, mention_columns: Schema, span_columns: Mapping[str, Schema]) -> None:
         self.own_columns: dict[str, Schema] = {"notes": note_columns, "mentions": mention_columns}
         for table, own in self.own_columns.items():
             if clashes := own.keys() & _COLUMNS[table]:
                 raise UserError(f"A component's column '{min(clashes)}' has the name of another column of {table}.")
         self.columns = {table: {**columns, **self.own_columns.get(table, {})} for table, columns in _COLUMNS.items()}
+        self.keys, self.span_tables = dict(_KEYS), list(span_columns)
+        for table, own in span_columns.items():
+            self.own_columns[table], self.keys[table] = own, ("note", "span")
+            self.columns[table] = {"note": int, "span": int, **own, "start": int, "end": int}
 
     def rows(self, results: Iterable[tuple[int, Result]]) -> Rows:
-        rows: dict[str, list[tuple[Any, ...]]] = {table: [] for table in _COLUMNS}
+        rows: dict[str, list[tuple[Any, ...]]] = {table: [] for table in self.columns}
         mentions, cues = rows["mentions"], rows["cues"]
         for note, result in results:
             about = result.note_id, result.patient_id or None, result.date, result.place, result.characters
@@ -67,6 +71,8 @@ class Tables:
                 mentions.append((note, number, *found, *flag_cells(each.flags), *map(_cell, each.extra.values())))
                 if each.cues:
                     cues += [(note, number, position, *cue) for position, cue in enumerate(each.cues)]
+            for table, spans in result.spans.items():
+                rows[table] += [(note, number, *map(_cell, cells)) for number, cells in enumerate(spans)]
             for label in result.labels:
                 rows["labels"].append((note, label))
             for number, problem in enumerate(result.problems()):
@@ -101,6 +107,9 @@ class Tables:
             extra = dict(zip(names, row[_AFTER_FLAGS:], strict=True)) if names else {}
             mention = Mention(start, end, label, flags, None, rule, why, text, sentence, section, extra)
             results[note].mentions.append(mention)
+        for table in self.span_tables:
+            for row in rows.get(table, ()):
+                results[row[0]].spans.setdefault(table, []).append(row[2:])
         for note, label in rows.get("labels", ()):
             results[note].labels.append(label)
         for note, _, outcome, reason in rows.get("problems", ()):

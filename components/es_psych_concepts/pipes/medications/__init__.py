@@ -1,0 +1,1 @@
+"""Psychotropic medications, with what was done with each and its daily dose."""
