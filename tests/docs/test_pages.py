@@ -25,6 +25,7 @@ BLOCK = re.compile(
 # Of these commands, only the options are checked.
 NOT_RUN = {
     "it needs a language model": r"--llm-(model|url)",
+    "it needs a database": r"\.sql ",
     "it takes minutes": r"^(benchmark|train|experiment) ",
     "it needs a trained model": r"training/hybrid",
     "it needs a workbook that a reviewer filled in": r"import results/passages|--decisions",

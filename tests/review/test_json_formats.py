@@ -153,10 +153,10 @@ def test_the_sections_of_several_text_columns_reach_the_gold(run):
 
 
 def test_a_note_that_failed_goes_out_unlabelled_and_is_reported(run, monkeypatch):
-    def fail(self, doc):
-        doc._.failures = ("timed out",)
-        return doc
+    def fail(self, docs):
+        for doc in docs:
+            doc._.failures = ("timed out",)
 
-    monkeypatch.setattr(Merger, "__call__", fail)
+    monkeypatch.setattr(Merger, "annotate", fail)
     assert "3 of the notes failed" in run("export notes.csv --format prodigy --out tasks.jsonl", status=3)
     assert [task["spans"] for task in srsly.read_jsonl("tasks.jsonl")] == [[], [], []]
