@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING, Any
 from .about import __version__
 
 if TYPE_CHECKING:
-    from .pipelines import build, load
+    from .pipelines import build, load, make_tokenizer
 
-__all__ = ["__version__", "build", "load"]
+__all__ = ["__version__", "build", "load", "make_tokenizer"]
 
 
 def __getattr__(name: str) -> Any:

@@ -12,6 +12,8 @@ from spacy.language import Language
 from spacy.tokenizer import Tokenizer
 from thinc.api import Model
 
+from .core.extensions import register
+from .core.spans import SHARED_EXTENSIONS
 from .evaluation.scorer import score_examples
 from .matching.tokenizer import make_tokenizer
 from .pipes.base import sharing
@@ -198,6 +200,7 @@ def tokenizer_maker() -> Callable[[Language], Tokenizer]:
 
 @spacy.registry.scorers("es_psych_concepts.Scorer.v1")
 def make_scorer() -> Callable[..., dict[str, Any]]:
+    register(SHARED_EXTENSIONS)
     return score_examples
 
 

@@ -10,6 +10,7 @@ from spacy.util import dict_to_dot, load_config, load_meta, load_model_from_conf
 
 from .core.errors import UserError
 from .core.paths import CONFIGS, META
+from .matching.tokenizer import make_tokenizer  # noqa: F401 (the package exports it)
 from .pipes.base import vocabulary_pipes
 from .vocabulary import Vocabulary
 from .vocabulary.folder import config_name

@@ -9,7 +9,7 @@ from click.testing import CliRunner
 
 from es_psych_concepts.cli import main
 from es_psych_concepts.core.errors import UserError
-from es_psych_concepts.core.spans import flags_of, register_extensions
+from es_psych_concepts.core.spans import flags_of
 from es_psych_concepts.vocabulary import load_vocabulary
 from es_psych_concepts.workflows.spec import PipelineSpec
 
@@ -97,7 +97,6 @@ def test_wrong_json_is_refused(folder, data, message):
 def test_medspacy_loads_the_export(tmp_path):
     from medspacy.context import ConText
 
-    register_extensions()  # medspaCy claims the same names when imported
     assert run("export", "--out", tmp_path / "cues.json").exit_code == 0
     nlp = spacy.blank("es")
     nlp.add_pipe("sentencizer")

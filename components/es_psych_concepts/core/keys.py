@@ -3,6 +3,7 @@
 MENTIONS_KEY = "sc"
 EXTERNAL_KEY = "external"
 SECTIONS_KEY = "sections"
+STATUS_KEY = "status"
 RULES_KEY = "rules"
 LLM_KEY = "llm"
 FIELDS_KEY = "fields"

@@ -3,10 +3,11 @@
 As with the flags, they are keyed by label as well as offsets, and are plain tuples that survive DocBin.
 """
 
-from functools import partial
 from typing import Any, NamedTuple
 
 from spacy.tokens import Span
+
+from .extensions import SpanFields, key_of
 
 
 class Reading(NamedTuple):
@@ -20,7 +21,7 @@ class Reading(NamedTuple):
 
 
 def _key(kind: str, span: Span) -> Any:
-    return "._.", f"{kind}:{span.label_}", span.start_char, span.end_char
+    return key_of(f"{kind}:{span.label_}", span)
 
 
 def point_at_value(span: Span, words: Span) -> None:
@@ -33,17 +34,13 @@ def value_words(span: Span) -> Span | None:
     return span.doc[span.start + stored[0] : span.start + stored[1]] if stored else None
 
 
+_FIELDS = SpanFields("reading", Reading._fields)
+READING_EXTENSIONS = _FIELDS.extensions
+
+
 def set_reading(span: Span, reading: Reading) -> None:
-    span.doc.user_data[_key("reading", span)] = tuple(reading)
+    _FIELDS.write(span, tuple(reading))
 
 
 def reading_of(span: Span) -> Reading:
-    return Reading(*span.doc.user_data.get(_key("reading", span), ()))
-
-
-def _field(name: str, span: Span) -> Any:
-    return getattr(reading_of(span), name)
-
-
-for _name in Reading._fields:
-    Span.set_extension(_name, getter=partial(_field, _name), force=True)
+    return Reading(*_FIELDS.read(span))

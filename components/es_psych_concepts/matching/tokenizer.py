@@ -1,6 +1,7 @@
 """A tokenizer that splits at every punctuation mark, since notes often leave out the space beside one."""
 
 import re
+import warnings
 
 from spacy.language import Language
 from spacy.tokenizer import Tokenizer
@@ -26,3 +27,15 @@ def make_tokenizer(nlp: Language) -> Tokenizer:
     if hasattr(tokenizer, "max_cache_size"):  # spaCy 3.8 stops caching at 10,000 chunks, which 70 notes fill
         tokenizer.max_cache_size = MAX_CACHED_WORDS
     return tokenizer
+
+
+def check_tokenizer(nlp: Language) -> None:
+    """Another tokenizer may serve the pipeline's other components, so it is not replaced."""
+    infixes = getattr(getattr(nlp.tokenizer, "infix_finditer", None), "__self__", None)
+    if not getattr(infixes, "pattern", "").endswith(TOKEN.pattern):
+        warnings.warn(
+            'This tokenizer is not that of es_psych_concepts, so mentions beside punctuation, as in "insomnio(-)" or '
+            '"auto-lítica", can be lost or get the wrong status. Add your components to '
+            'spacy.load("es_psych_concepts"), or set nlp.tokenizer = es_psych_concepts.make_tokenizer(nlp).',
+            stacklevel=1,
+        )

@@ -8,6 +8,8 @@ from typing import Any, Self, TypeVar
 
 from spacy.language import Language
 
+from es_psych_concepts.core.extensions import Extension, register
+from es_psych_concepts.core.spans import SHARED_EXTENSIONS
 from es_psych_concepts.vocabulary.folder import load_vocabulary
 from es_psych_concepts.vocabulary.model import Grammar, Vocabulary
 
@@ -24,7 +26,11 @@ class VocabularyPipe:
     They save further state by extending `state` and `restore`.
     """
 
+    # The `._.` attributes that it writes, beyond those that all components share.
+    extensions: tuple[Extension, ...] = ()
+
     def __init__(self, name: str, vocabulary: str) -> None:
+        register((*SHARED_EXTENSIONS, *self.extensions))
         self.name = name
         self._source = vocabulary
         self._vocabulary: Vocabulary | None = None
@@ -52,6 +58,12 @@ class VocabularyPipe:
     def __getstate__(self) -> dict[str, Any]:
         derived = {key for key in self.__dict__ if isinstance(getattr(type(self), key, None), cached_property)}
         return {key: value for key, value in self.__dict__.items() if key not in derived}
+
+    def __setstate__(self, state: Any) -> None:
+        """`nlp.pipe(n_process=2)` copies a component into a process that has never made one."""
+        register((*SHARED_EXTENSIONS, *self.extensions))
+        # The ruler is also one of spaCy's own pipes, which have their own kind of state.
+        getattr(super(), "__setstate__", self.__dict__.update)(state)
 
     def state(self) -> dict[str, Any]:
         return {"vocabulary": saving.stored(self.vocabulary)}

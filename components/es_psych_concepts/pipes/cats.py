@@ -6,7 +6,9 @@ from typing import Any
 from spacy.tokens import Doc
 from spacy.training import Example
 
-from es_psych_concepts.core.spans import mentions_of
+from es_psych_concepts.core.keys import MENTIONS_KEY
+from es_psych_concepts.core.mention import is_affirmed
+from es_psych_concepts.core.spans import flags_of
 
 from .base import VocabularyPipe
 from .batches import InBatches
@@ -41,7 +43,8 @@ class ConceptCats(InBatches, VocabularyPipe):
         for doc in docs:
             if not doc._.failures:
                 doc.cats.update(dict.fromkeys(self.vocabulary.concepts, 0.0))
-                doc.cats.update(dict.fromkeys(self.vocabulary.concepts_in(mentions_of(doc), doc._.note_labels), 1.0))
+                affirmed = [span.label_ for span in doc.spans.get(MENTIONS_KEY, ()) if is_affirmed(flags_of(span))]
+                doc.cats.update(dict.fromkeys(self.vocabulary.concepts_in((), [*affirmed, *doc._.note_labels]), 1.0))
 
     def score(self, examples: Iterable[Example], **options: Any) -> dict[str, Any]:
         return self.scorer(examples, vocabulary=self.vocabulary) if self.scorer else {}

@@ -4,6 +4,7 @@ from spacy.tokens import Doc, Span
 from spacy.util import filter_spans
 
 from es_psych_concepts.core.keys import MENTIONS_KEY
+from es_psych_concepts.core.spans import mark_entities
 from es_psych_concepts.vocabulary import Vocabulary
 
 from .base import VocabularyPipe
@@ -77,3 +78,4 @@ class Merger(InBatches, VocabularyPipe):
         taken = {i for entity in existing for i in range(entity.start, entity.end)}
         free = [span for span in mentions if taken.isdisjoint(range(span.start, span.end))] if taken else mentions
         doc.set_ents(existing + filter_spans(free))
+        mark_entities(doc)

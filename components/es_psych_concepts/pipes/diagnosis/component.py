@@ -11,8 +11,9 @@ from es_psych_concepts.vocabulary.diagnoses import with_added_names
 from .. import saving
 from ..base import VocabularyPipe
 from ..batches import InBatches
-from .demographics import AgeAndSex
+from .demographics import AgeAndSex, Demographics
 from .finder import Finder
+from .stated import DIAGNOSIS_EXTENSIONS
 
 
 class Diagnoses(InBatches, VocabularyPipe):
@@ -39,6 +40,8 @@ class Diagnoses(InBatches, VocabularyPipe):
         >>> [(span._.code, span._.is_historical, span._.is_main) for span in doc.spans["diagnoses"]]
         [('F33.1', True, False), ('F31.8', False, True)]
     """
+
+    extensions = (*DIAGNOSIS_EXTENSIONS, *Demographics.extensions)
 
     def __init__(self, name: str, vocabulary: str, diagnoses: str) -> None:
         super().__init__(name, vocabulary)

@@ -6,6 +6,7 @@ from functools import cached_property
 
 from spacy.tokens import Doc
 
+from es_psych_concepts.core.extensions import on_doc
 from es_psych_concepts.core.folding import fold
 from es_psych_concepts.core.keys import SECTIONS_KEY
 from es_psych_concepts.matching.automaton import Search
@@ -24,9 +25,6 @@ _OPENING_WORDS = 40
 _OPENING_BONUS = 2
 # Clues of these weights in the opening settle the matter, and the rest of the note is not read.
 _SURE_AGE, _SURE_SEX = 2, 2
-
-Doc.set_extension("age", default=None, force=True)
-Doc.set_extension("sex", default=None, force=True)
 
 
 class Demographics(InBatches, VocabularyPipe):
@@ -47,6 +45,7 @@ class Demographics(InBatches, VocabularyPipe):
         (34, 'female')
     """
 
+    extensions = (on_doc("age"), on_doc("sex"))
     note_columns = {"age": int, "sex": str}
 
     @cached_property

@@ -5,8 +5,9 @@ from functools import cached_property
 
 from spacy.tokens import Doc, Span
 
+from es_psych_concepts.core.extensions import on_doc, on_span
 from es_psych_concepts.core.keys import DIAGNOSES_KEY, LLM_KEY, MENTIONS_KEY
-from es_psych_concepts.core.spans import set_status
+from es_psych_concepts.core.spans import mark_entities, set_status
 from es_psych_concepts.matching.automaton import Search
 from es_psych_concepts.matching.words import words_of
 
@@ -18,9 +19,7 @@ from .statements import OTHER, STATEMENTS, Name, rule_weights, weigh
 
 _MAX_REPEATS = 3
 
-Doc.set_extension("diagnosis", default=None, force=True)
-Span.set_extension("code", default=None, force=True)
-Span.set_extension("is_main", default=False, force=True)
+DIAGNOSIS_EXTENSIONS = on_doc("diagnosis"), on_span("code"), on_span("is_main", False)
 
 
 class StatedDiagnosis(InBatches, VocabularyPipe):
@@ -45,6 +44,7 @@ class StatedDiagnosis(InBatches, VocabularyPipe):
         ('anxiety', ['esquizofrenia', 'trastorno de pánico'])
     """
 
+    extensions = DIAGNOSIS_EXTENSIONS
     note_columns = {"diagnosis": str}
 
     @cached_property
@@ -64,6 +64,7 @@ class StatedDiagnosis(InBatches, VocabularyPipe):
             doc.spans[DIAGNOSES_KEY] = [described(name, chosen) for name in names if name.is_stated]
             doc.spans[MENTIONS_KEY] = [] if main is None else [main]
             doc.set_ents(list(doc.spans[MENTIONS_KEY]))
+            mark_entities(doc)
             doc._.diagnosis = None if main is None else main.label_
 
 

@@ -101,7 +101,7 @@ def weigh(doc: Doc, spans: list[Span], clues: list[Clue], weights: dict[str, int
         if in_reach and statement.weight >= _CONCLUSION_WEIGHT:
             _conclude(in_reach[0].span)
         if fitting := list(_fitting(in_reach, statement, words)):
-            first = min(fitting, key=lambda name: (name.own_weight == _SOMATIC, name.span._.is_historical))
+            first = min(fitting, key=lambda name: (name.own_weight == _SOMATIC, "historical" in flags_of(name.span)))
             first.statement = statement
     for clue in clues:
         if clue.kind == "main":

@@ -2,12 +2,12 @@
 
 import json
 from datetime import date, datetime
-from functools import cached_property, partial
-from typing import Any
+from functools import cached_property
 
 from spacy.tokens import Doc, Span
 
 from es_psych_concepts.core.errors import UserError
+from es_psych_concepts.core.extensions import SpanFields
 from es_psych_concepts.core.folding import fold
 from es_psych_concepts.core.keys import EDGES_KEY, MENTIONS_KEY
 from es_psych_concepts.core.spans import flags_of
@@ -25,6 +25,8 @@ DATES, SCOPE, METHOD_WORDS = "events/dates.txt", "events/scope.txt", "events/met
 _DID_NOT_HAPPEN = frozenset(("negated", "hypothetical"))
 # How many words back "desde entonces" finds its date, and a story keeps its year.
 _STORY_WORDS = 40
+
+_FIELDS = SpanFields("event", ("event_date", "method"))
 
 
 class Events(InBatches, VocabularyPipe):
@@ -49,6 +51,7 @@ class Events(InBatches, VocabularyPipe):
         [('2021', 'poisoning')]
     """
 
+    extensions = _FIELDS.extensions
     mention_columns = {"event_date": str, "method": str}
 
     @cached_property
@@ -95,7 +98,7 @@ class Events(InBatches, VocabularyPipe):
             places = [(start, end) for start, end, _ in each]
             in_dates = {position for when in note.dates for position in range(when.start, when.end)} if each else ()
             for start, end, span in each:
-                _set("method", span, method_of(start, end, clues, places, in_dates))
+                _FIELDS.set("method", span, method_of(start, end, clues, places, in_dates))
 
 
 class _Note:
@@ -143,7 +146,7 @@ class _Note:
         dated = reach.dated([when for when in self.dates if when.sentence in read])
         for target, span in targets:
             if (when := dated.get(target)) and (target.is_act or when.kind != calendar.TODAY):
-                _set("event_date", span, self.dates[when])
+                _FIELDS.set("event_date", span, self.dates[when])
 
 
 def _happened(span: Span) -> bool:
@@ -159,20 +162,3 @@ def _note_date(doc: Doc) -> date | None:
         return given if given is None or isinstance(given, date) else date.fromisoformat(given[:10])
     except (TypeError, ValueError):
         raise UserError("doc._.note_date must be a date, or text such as 2024-05-02.") from None
-
-
-def _key(name: str, span: Span) -> Any:
-    # spaCy's own keys have only the offsets, which two concepts may share.
-    return "._.", f"{name}:{span.label_}", span.start_char, span.end_char
-
-
-def _get(name: str, span: Span) -> str | None:
-    return span.doc.user_data.get(_key(name, span))
-
-
-def _set(name: str, span: Span, value: str | None) -> None:
-    span.doc.user_data[_key(name, span)] = value
-
-
-for _name in ("event_date", "method"):
-    Span.set_extension(_name, getter=partial(_get, _name), setter=partial(_set, _name), force=True)

@@ -1,11 +1,12 @@
 """The pipeline component that finds medications."""
 
 from collections.abc import Iterator
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Any
 
 from spacy.tokens import Doc, Span
 
+from es_psych_concepts.core.extensions import SpanFields
 from es_psych_concepts.core.keys import MEDICATIONS_KEY
 from es_psych_concepts.core.span_tables import SpanTable
 from es_psych_concepts.matching.words import words_of
@@ -15,7 +16,10 @@ from ..batches import InBatches
 from .items import Item
 from .reader import Reader
 
-_EXTENSIONS = ("atc", "drug_class", "action", "daily_mg", "is_as_needed", "is_depot", "is_implausible", "stop_reason")
+_FIELDS = SpanFields(
+    "medication",
+    ("atc", "drug_class", "action", "daily_mg", "is_as_needed", "is_depot", "is_implausible", "stop_reason"),
+)
 _COLUMNS: dict[str, type] = {
     **{"ingredient": str, "atc": str, "class": str, "action": str, "daily_mg": float},
     **{"as_needed": int, "depot": int, "implausible": int, "stop_reason": str},
@@ -44,6 +48,8 @@ class Medications(InBatches, VocabularyPipe):
         [('quetiapine', 'stopped', None), ('olanzapine', 'started', 10.0)]
     """
 
+    extensions = _FIELDS.extensions
+
     @property
     def span_tables(self) -> dict[str, SpanTable]:
         return {MEDICATIONS_KEY: SpanTable(_COLUMNS, _cells)}
@@ -63,31 +69,9 @@ def _spans(doc: Doc, item: Item) -> Iterator[Span]:
         span = words_of(doc).span(doc, item.name_start, item.name_end, ingredient.id)
         is_implausible = mg is not None and not ingredient.is_plausible(mg)
         facts = ingredient.atc or None, ingredient.drug_class, item.action, mg
-        doc.user_data[_key(span)] = (*facts, item.dose.is_as_needed, item.is_depot, is_implausible, item.reason)
+        _FIELDS.write(span, (*facts, item.dose.is_as_needed, item.is_depot, is_implausible, item.reason))
         yield span
 
 
-def _key(span: Span) -> Any:
-    # spaCy's own keys have only the offsets, which the two ingredients of one brand share.
-    return "._.", f"medication:{span.label_}", span.start_char, span.end_char
-
-
 def _cells(span: Span) -> tuple[Any, ...]:
-    return span.label_, *_stored(span)
-
-
-def _stored(span: Span) -> Any:
-    return span.doc.user_data.get(_key(span)) or (None,) * len(_EXTENSIONS)
-
-
-def _get(index: int, span: Span) -> Any:
-    return _stored(span)[index]
-
-
-def _set(index: int, span: Span, value: Any) -> None:
-    stored = _stored(span)
-    span.doc.user_data[_key(span)] = (*stored[:index], value, *stored[index + 1 :])
-
-
-for _index, _name in enumerate(_EXTENSIONS):
-    Span.set_extension(_name, getter=partial(_get, _index), setter=partial(_set, _index), force=True)
+    return span.label_, *_FIELDS.read(span)

@@ -19,6 +19,7 @@ from es_psych_concepts.matching.notation import Notation
 from es_psych_concepts.matching.rejoined import QUOTES, find_rejoined
 from es_psych_concepts.matching.stock_export import export_phrases
 from es_psych_concepts.matching.stock_import import NO_MENTION, added_phrase, checked, compile_entry
+from es_psych_concepts.matching.tokenizer import check_tokenizer
 from es_psych_concepts.matching.words import Words, words_of
 from es_psych_concepts.vocabulary import Concept, Phrase
 
@@ -164,6 +165,7 @@ class ConceptRuler(InBatches, VocabularyPipe, SpanRuler):
         return next(self._verdicts([doc]))
 
     def _verdicts(self, docs: list[Doc]) -> Iterator[list[Verdict]]:
+        check_tokenizer(self.nlp)
         notes = list(map(words_of, docs))
         searches = [
             Search(

@@ -7,7 +7,7 @@ from math import inf
 from spacy.tokens import Doc, Span
 
 from es_psych_concepts.core.keys import SCALES_KEY, SECTIONS_KEY
-from es_psych_concepts.core.readings import Reading, set_reading
+from es_psych_concepts.core.readings import READING_EXTENSIONS, Reading, set_reading
 from es_psych_concepts.matching.automaton import Search
 from es_psych_concepts.matching.triggers import Triggers, sentences_at
 from es_psych_concepts.matching.words import words_of
@@ -40,6 +40,8 @@ class Scales(InBatches, VocabularyPipe):
         >>> [(span.label_, span._.value) for span in doc.spans["scales"]]
         [('phq9', 14.0), ('mmse', 27.0)]
     """
+
+    extensions = READING_EXTENSIONS
 
     @cached_property
     def scales(self) -> dict[str, Scale]:

@@ -9,7 +9,6 @@ from spacy.tokens import Doc, Span
 
 from es_psych_concepts.core.extras import require
 from es_psych_concepts.core.mention import Evidence
-from es_psych_concepts.core.spans import register_extensions
 from es_psych_concepts.matching.medspacy_export import ended_flags, token_patterns
 from es_psych_concepts.matching.words import words_of
 from es_psych_concepts.vocabulary import Cue, Vocabulary
@@ -54,7 +53,6 @@ class MedspacyConText(_SentenceEngine):
 
     def __init__(self, nlp: Language, vocabulary: Vocabulary) -> None:
         context = require("medspacy.context", "medspacy")
-        register_extensions()  # medspaCy claims the same names when imported
         self._context = context.ConText(nlp, rules=None, span_attrs=None, input_span_type="group")
         self._context.add([context.ConTextRule(**fields) for fields in _medspacy_rules(vocabulary)])
 

@@ -9,7 +9,8 @@ from spacy.tokens import Doc, Span
 from es_psych_concepts.core.errors import UserError
 from es_psych_concepts.core.keys import EXTERNAL_KEY, FIELDS_KEY, MENTIONS_KEY
 from es_psych_concepts.core.mention import Evidence
-from es_psych_concepts.core.spans import has_status, set_status
+from es_psych_concepts.core.spans import evidence_of, has_status, set_status
+from es_psych_concepts.matching.tokenizer import check_tokenizer
 
 from ..base import VocabularyPipe
 from ..batches import InBatches
@@ -64,6 +65,9 @@ class Status(InBatches, VocabularyPipe):
         return layout
 
     def annotate(self, docs: list[Doc]) -> None:
+        check_tokenizer(self.nlp)
+        for span in filter(has_status, (span for doc in docs for span in doc.spans.get(EXTERNAL_KEY, ()))):
+            set_status(span, evidence_of(span))  # a flag that the caller set beforehand has no twin yet
         notes = [(doc, [span for key in _KEYS for span in doc.spans.get(key, ())]) for doc in docs]
         notes = [(doc, spans) for doc, spans in notes if spans]
         if (unread := [doc for doc, _ in notes if FIELDS_KEY not in doc.spans]) and self._layout:

@@ -8,7 +8,8 @@ from itertools import takewhile
 from spacy.tokens import Doc, Span
 
 from es_psych_concepts.core.keys import MENTIONS_KEY
-from es_psych_concepts.core.readings import Reading, set_reading, value_words
+from es_psych_concepts.core.readings import READING_EXTENSIONS, Reading, set_reading, value_words
+from es_psych_concepts.core.spans import evidence_of, set_status
 from es_psych_concepts.matching.plain import PlainText
 from es_psych_concepts.matching.words import words_of
 
@@ -47,6 +48,7 @@ class Values(VocabularyPipe):
         ('fvc_percent', 72.0, '%', '2021-03-14')
     """
 
+    extensions = READING_EXTENSIONS
     mention_columns = {"value": float, "unit": str, "value_date": str, "value_text": str, "value_flag": str}
 
     def __init__(self, name: str, vocabulary: str, day_first: bool | None) -> None:
@@ -150,7 +152,7 @@ class _Note:
         date = entry.date if is_today or entry.choice != first else self._date_of(span, measure, first)
         self._record(span, measure, entry.choice, date)
         if is_today:
-            span._.is_historical = False
+            set_status(span, [each for each in evidence_of(span) if each.flag != "historical"])
 
     def _record(self, span: Span, measure: Measure, choice: Choice, date: str | None) -> None:
         self._used.add(choice.first.start)

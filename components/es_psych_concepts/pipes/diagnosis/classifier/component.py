@@ -11,6 +11,7 @@ from spacy.tokens import Doc
 from spacy.util import minibatch
 
 from es_psych_concepts.core.errors import UserError
+from es_psych_concepts.core.extensions import on_doc
 from es_psych_concepts.core.extras import require
 
 from ...base import VocabularyPipe
@@ -22,9 +23,6 @@ from .terms import Terms
 FORMAT_VERSION = 1
 _STATE = "state.json"
 _BATCH = 64
-
-Doc.set_extension("predicted_diagnosis", default=None, force=True)
-Doc.set_extension("predicted_score", default=None, force=True)
 
 
 class DiagnosisClassifier(VocabularyPipe):
@@ -48,6 +46,7 @@ class DiagnosisClassifier(VocabularyPipe):
         ()
     """
 
+    extensions = (on_doc("predicted_diagnosis"), on_doc("predicted_score"))
     note_columns = {"predicted_diagnosis": str, "predicted_score": float}
 
     def __init__(self, name: str, vocabulary: str) -> None:
