@@ -41,9 +41,9 @@ class NoteBuilder:
         note = Note(str(number), columns=record.columns, place=record.place, failure=record.fault)
         note.warnings += record.warnings
         if self.has_ids:
-            note.id = record.id
+            note.id, note.given_id, note.is_named_by_file = record.id, record.id, record.is_named_by_file
             if is_no_id(note.id):
-                note.id = f"row-{number}"
+                note.id, note.given_id = f"row-{number}", ""
                 note.warnings.append("it has no id, so it got one")
         if self.patients:
             note.patient_id, warning = self.patients.read(record.patient)

@@ -126,7 +126,7 @@ def files_in(path: Path, ignore: Path | None = None) -> list[tuple[str, File]] |
 
 def _walk(folder: Path, prefix: str, ignore: Path | None) -> Iterator[tuple[str, File]]:
     for path in folder.iterdir():
-        if _is_hidden(path.name):
+        if _is_hidden(path.name) or _is_ignored_file(path, ignore):
             continue
         if path.is_dir():
             is_results = (path / "run.json").exists() and any(path.glob("mentions.*"))
@@ -137,6 +137,12 @@ def _walk(folder: Path, prefix: str, ignore: Path | None) -> Iterator[tuple[str,
             yield from ((prefix + inside + name, member) for name, member in members)
         else:
             yield prefix + path.name, path
+
+
+def _is_ignored_file(path: Path, ignore: Path | None) -> bool:
+    """A cohort file, or SQLite's journal of it."""
+    name = path.name.removesuffix("-journal")
+    return bool(ignore and name == ignore.name and path.with_name(name).resolve() == ignore)
 
 
 def _members_if_sound(path: Path) -> list[tuple[str, File]] | None:

@@ -80,6 +80,7 @@ class NoteFiles:
             patient, date = (cells.get(self.roles[role] or "", "") for role in ("patient", "date"))
             record = Record(place + suffix, cells["id"], read_id(patient), date, columns=cells, fault=fault)
             record.sections, record.in_garbled_file = note.sections, self._is_garbled
+            record.is_named_by_file = record.id == own_id + suffix
             yield record
 
     def _read(self, file: File) -> list[oracle.OracleNote]:

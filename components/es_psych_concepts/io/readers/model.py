@@ -58,6 +58,9 @@ class Note:
     warnings: list[str] = field(default_factory=list)
     # Whether it has text that goes unread although it does not fail, so that nothing can be said to be absent.
     incomplete: bool = False
+    # Its id in the export, which is empty if it had none. `id` differs from it for a repeat.
+    given_id: str = ""
+    is_named_by_file: bool = False
 
     @property
     def is_readable(self) -> bool:
@@ -81,3 +84,4 @@ class Record:
     fault: str = ""
     warnings: list[str] = field(default_factory=list)
     in_garbled_file: bool = False
+    is_named_by_file: bool = False

@@ -42,7 +42,7 @@ class NoteReader:
     """
 
     def __init__(self, source: Source, ignore: Path | None = None) -> None:
-        """`ignore` is a subfolder that holds no notes, such as the one that the results go to."""
+        """`ignore` is the subfolder or the file that the results go to."""
         self.source = source
         self._inputs = Inputs(source, ignore)
         self._parts = self._inputs.parts

@@ -5,7 +5,6 @@ from datetime import date
 from functools import partial
 from typing import Any, NamedTuple
 
-from es_psych_concepts.about import __version__
 from es_psych_concepts.io.writers import Schema
 
 from .layout import PROBLEM, Layout, mention_rows, problem_rows, span_rows
@@ -32,7 +31,7 @@ class Output(NamedTuple):
     needs: tuple[str, ...] = ()
 
 
-def outputs(layout: Layout, settings: Settings, has_patients: bool) -> dict[str, Output]:
+def outputs(layout: Layout, settings: Settings, has_patients: bool, further: dict[str, Output]) -> dict[str, Output]:
     def by_note(table: str, schema: Schema, *needs: str) -> Output:
         rows = partial(rows_by_note, table, settings.task, layout)
         return Output(schema, lambda store: (row for piece in store.pieces(*needs) for row in rows(piece)), needs)
@@ -52,7 +51,7 @@ def outputs(layout: Layout, settings: Settings, has_patients: bool) -> dict[str,
     if settings.omop:
         tables["note_nlp"] = Output(omop.NOTE_NLP, _note_nlp)
         tables["note_nlp_key"] = Output(omop.NOTE_NLP_KEY, _note_nlp_key)
-    tables["concepts"] = Output(CONCEPTS, lambda _: concept_rows(words))
+    tables |= {**further, "concepts": Output(CONCEPTS, lambda _: concept_rows(words))}
     schemas = {table: output.schema for table, output in tables.items()} | {"dictionary": DICTIONARY}
     return tables | {"dictionary": Output(DICTIONARY, lambda _: dictionary_rows(schemas, words, kept_names(kept)))}
 
@@ -106,7 +105,7 @@ def _patients(
 
 
 def _periods(rows: Callable[..., TableRows], needs: tuple[str, ...], settings: Settings, store: Store) -> TableRows:
-    return (row for _, results, index in _patients(store, needs, settings) for row in rows(results, index))
+    return (row for patient in _patients(store, needs, settings) for row in rows(*patient))
 
 
 def _survival(layout: Layout, needs: tuple[str, ...], settings: Settings, store: Store) -> TableRows:
@@ -120,7 +119,7 @@ def _keeps_ids(store: Store) -> bool:
 
 
 def _note_nlp(store: Store) -> TableRows:
-    system = f"es_psych_concepts {__version__}"
+    system = f"es_psych_concepts {store.release}"
     return omop.note_nlp_rows(store.results("mentions"), _keeps_ids(store), system, store.last_run)
 
 

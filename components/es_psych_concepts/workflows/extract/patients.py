@@ -119,14 +119,14 @@ class Patient:
     def __init__(self, patient_id: str, vocabulary: Vocabulary, criteria: Criteria) -> None:
         self.id, self.vocabulary, self.criteria = patient_id, vocabulary, criteria
         self.notes = self.failed_notes = self.undated_notes = 0
-        self._has_unread_text = False
+        self.has_unread_text = False
         self._tallies: dict[str, _Tally] = {}
 
     def add(self, result: Result) -> None:
         if result.date and self.criteria.has_window and not self.criteria.covers(result.date):
             return
         self.failed_notes += result.outcome == FAILED
-        self._has_unread_text |= result.outcome == FAILED or result.incomplete
+        self.has_unread_text |= result.outcome == FAILED or result.incomplete
         if result.outcome != PROCESSED:
             return
         self.undated_notes += not result.date
@@ -178,6 +178,6 @@ class Patient:
             yield [self.id, concept, OTHER if too_few else best, *counts, *tally.evidence[best][1:], *timing]
 
     def summary(self) -> Summary:
-        is_complete = self.notes and not self._has_unread_text and not (self.undated_notes and self.criteria.has_window)
+        is_complete = self.notes and not self.has_unread_text and not (self.undated_notes and self.criteria.has_window)
         totals = [self.id, self.notes, self.failed_notes, self.undated_notes]
         return Summary(totals, bool(is_complete), list(self.rows()))

@@ -51,7 +51,7 @@ def extract(
         with folder.checkpoint(extractor.layout.tables) as store:
             if not overwrite:
                 folder.refuse_to_replace({**identity, "settings": writer.settings.to_dict()})
-                _refuse_another_unfinished(folder, store, identity)
+                refuse_another_unfinished(folder, store, identity)
                 earlier = folder.manifest
                 if earlier and not earlier["failed"] and writer.files.keys() == folder.own_files().keys():
                     say("An earlier run has finished these tables.")
@@ -122,7 +122,7 @@ def _check_path(path: Path, folder: ResultsFolder) -> None:
         raise UserError(f"{path} is a table of the run in {folder.path}. Give --out another folder.")
 
 
-def _refuse_another_unfinished(folder: ResultsFolder, checkpoint: Checkpoint, identity: dict[str, Any]) -> None:
+def refuse_another_unfinished(folder: ResultsFolder, checkpoint: Checkpoint, identity: dict[str, Any]) -> None:
     if checkpoint.is_of_another_release:
         raise UserError(f"{folder.path} holds an unfinished run of another release. {ANOTHER_WAY}")
     if checkpoint.identity and (changed := differences(checkpoint.identity, identity)):

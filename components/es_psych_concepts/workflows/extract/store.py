@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 from weakref import WeakSet
 
+from es_psych_concepts.about import __version__
 from es_psych_concepts.io.writers import Schema
 
 from .patients import PATIENT, PATIENT_TOTALS, Summary
@@ -34,8 +35,8 @@ class Store:
 
     def __init__(self, db: sqlite3.Connection, tables: Tables) -> None:
         self.db, self.tables = db, tables
-        # The day on which the pipeline last ran.
-        self.last_run = date.today().isoformat()
+        # The release that made the findings, and the day on which it last ran.
+        self.release, self.last_run = __version__, date.today().isoformat()
         self._streams: WeakSet[sqlite3.Cursor] = WeakSet()
 
     def close(self) -> None:
@@ -60,6 +61,11 @@ class Store:
 
     def __contains__(self, note: int) -> bool:
         return bool(self.one("SELECT count(*) FROM notes WHERE note = ?", note))
+
+    def column_names(self) -> dict[str, list[str]]:
+        """Of the tables that `create_tables` makes."""
+        summaries = {table: columns for table, (columns, _) in SUMMARIES.items()}
+        return {table: list(columns) for table, columns in (self.tables.columns | summaries).items()}
 
     def create_tables(self) -> None:
         for table, columns in self.tables.columns.items():

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from functools import cached_property, partial
 from typing import Any
@@ -28,10 +28,12 @@ class Writer:
     layout: Layout
     settings: Settings
     has_patients: bool
+    # The tables that only this kind of store has.
+    further: dict[str, Output] = field(default_factory=dict)
 
     @cached_property
     def files(self) -> dict[str, Output]:
-        tables = outputs(self.layout, self.settings, self.has_patients)
+        tables = outputs(self.layout, self.settings, self.has_patients, self.further)
         return {f"{table}.{suffix}": output for table, output in tables.items() for suffix in self.settings.formats}
 
     def publish(

@@ -49,25 +49,25 @@ class Periods:
     def __init__(self, length: str, vocabulary: Vocabulary, criteria: Criteria) -> None:
         self.length, self.vocabulary, self.criteria = length, vocabulary, criteria
 
-    def rows(self, results: Iterable[Result], index: date | None) -> Iterator[list[Any]]:
-        for period, patient, _ in self._periods(results, index):
+    def rows(self, patient_id: str, results: Iterable[Result], index: date | None) -> Iterator[list[Any]]:
+        for period, patient, _ in self._periods(patient_id, results, index):
             yield from ([patient.id, period, *_of_patient_row(row), patient.notes] for row in patient.rows())
 
-    def note_rows(self, results: Iterable[Result], index: date | None) -> Iterator[list[Any]]:
-        for period, patient, is_complete in self._periods(results, index):
+    def note_rows(self, patient_id: str, results: Iterable[Result], index: date | None) -> Iterator[list[Any]]:
+        for period, patient, is_complete in self._periods(patient_id, results, index):
             yield [patient.id, period, patient.notes, patient.failed_notes, int(is_complete)]
 
-    def _periods(self, results: Iterable[Result], index: date | None) -> Iterator[tuple[str | int, Patient, bool]]:
+    def _periods(
+        self, patient_id: str, results: Iterable[Result], index: date | None
+    ) -> Iterator[tuple[str | int, Patient, bool]]:
         has_undated = False
-        counted = (each for each in results if each.outcome != SKIPPED)
+        counted = (each for each in results if each.outcome != SKIPPED or each.incomplete)
         for period, group in groupby(counted, lambda each: each.date and period_of(each.date, self.length, index)):
             if period is None:  # such a note could belong to any period
                 has_undated = True
                 continue
-            first = next(group)
-            patient = Patient(first.patient_id, self.vocabulary, self.criteria)
-            patient.add(first)
+            patient = Patient(patient_id, self.vocabulary, self.criteria)
             for result in group:
                 patient.add(result)
             if patient.notes or patient.failed_notes:
-                yield period, patient, not (patient.failed_notes or has_undated)
+                yield period, patient, not (patient.has_unread_text or has_undated)

@@ -46,7 +46,7 @@ class Survival:
         self.id, self.index, self.vocabulary, self.criteria = patient_id, index, vocabulary, criteria
         self.notes_before = self.notes_after = self.failed_notes = 0
         self.last_seen = index
-        self._failed_before = self._failed_after = False
+        self._unread_before = self._unread_after = False
         self._courses: dict[str, _Course] = {}
         self._dates: dict[str, set[date]] = {}
 
@@ -54,10 +54,10 @@ class Survival:
         if result.date and not self.criteria.covers(result.date):
             return
         written = date.fromisoformat(result.date) if result.date else None
-        if result.outcome == FAILED:
-            self.failed_notes += 1
-            self._failed_before |= not written or written <= self.index
-            self._failed_after |= not written or written > self.index
+        self.failed_notes += result.outcome == FAILED
+        if result.outcome == FAILED or result.incomplete:
+            self._unread_before |= not written or written <= self.index
+            self._unread_after |= not written or written > self.index
         if result.outcome != PROCESSED:
             return
         if written:
@@ -99,8 +99,8 @@ class Survival:
     def rows(self) -> Iterator[list[Any]]:
         """A 0 is written only where the notes show it. Otherwise the cell is empty."""
         follow_up, index = (self.last_seen - self.index).days, self.index.isoformat()
-        not_before = 0 if self.notes_before and not self._failed_before else None
-        not_after = 0 if self.notes_after and not self._failed_after else None
+        not_before = 0 if self.notes_before and not self._unread_before else None
+        not_after = 0 if self.notes_after and not self._unread_after else None
         totals, unmentioned = (self.notes_before, self.notes_after, self.failed_notes), _Course()
         for concept in self.vocabulary.concepts:
             course = self._courses.get(concept, unmentioned)

@@ -1,0 +1,58 @@
+"""Write a cohort's tables from its stored findings, with no pipeline."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from es_psych_concepts.about import __version__
+
+from ..extract.folder import ResultsFolder
+from ..extract.outputs import Output
+from ..extract.patients import Criteria
+from ..extract.progress import Progress, Say, silent
+from ..extract.run import refuse_another_unfinished
+from ..extract.settings import Settings
+from ..extract.study.details import find_kept
+from ..extract.summaries import summarise_aside
+from ..extract.writing import Writer
+from .changes import CHANGES, change_rows
+from .file import Cohort, open_cohort
+
+
+def write_tables(
+    path: Path,
+    out: Path,
+    settings: Settings,
+    *,
+    changes: bool = False,
+    overwrite: bool = False,
+    say: Say = silent,
+    progress: Progress = silent,
+) -> dict[str, Any]:
+    """Returns the content of run.json. The cohort is only read, and nothing can change it meanwhile."""
+    with open_cohort(path) as cohort:
+        cohort.db.execute("BEGIN")
+        cohort.require_findings()
+        writer, folder = _writer(cohort, settings, changes), ResultsFolder(out)
+        identity = {"input_hash": cohort.about("revision"), **cohort.about("identity")}
+        notices = []
+        if cohort.release != __version__:
+            notices.append(f"These are the findings of release {cohort.release}. 'cohort update' makes them anew.")
+            say(notices[-1])
+        folder.refuse_others(writer.files)
+        with folder.checkpoint(cohort.tables) as lock:
+            if not overwrite:
+                folder.refuse_to_replace({**identity, "settings": writer.settings.to_dict()})
+                refuse_another_unfinished(folder, lock, identity)
+            if settings.criteria != Criteria():
+                summarise_aside(cohort, cohort.layout.vocabulary, settings.criteria)
+            about = {"notices": notices, "input": path.name, "pipeline": cohort.about("pipeline"), **identity}
+            return writer.publish(cohort, folder, about, say, progress)
+
+
+def _writer(cohort: Cohort, settings: Settings, changes: bool) -> Writer:
+    roles = cohort.about("roles")
+    settings.check("patient" in roles, "date" in roles)
+    kept = find_kept(settings.keep_columns or cohort.about("keep_columns"), cohort.about("columns"))
+    further = {"changes": Output(CHANGES, lambda _: change_rows(cohort))} if changes else {}
+    return Writer(cohort.layout, replace(settings, keep_columns=kept), "patient" in roles, further)
