@@ -19,6 +19,7 @@ from .workflows.extract.extractor import Extractor
 from .workflows.extract.layout import PROBLEM, Layout, mention_rows, problem_rows, span_rows
 from .workflows.extract.patients import PATIENT, Criteria, Patient, Summary, mark_copies
 from .workflows.extract.results import Result
+from .workflows.extract.study.details import details_row, details_schema
 from .workflows.spec import PipelineSpec
 
 _BATCH = 64
@@ -36,6 +37,7 @@ class Tables(SimpleNamespace):
     mentions: Any
     patients: Any
     patients_wide: Any
+    details: Any
     problems: Any
 
 
@@ -115,6 +117,7 @@ def extract(
         patients_wide=table(
             by_patient, layout.patients_wide, lambda results: (each.wide_row(words) for each in summaries(results))
         ),
+        details=table(results, details_schema(()), lambda results: (details_row(each, (), {}) for each in results)),
         problems=table(results, {name: kind for name, kind in PROBLEM.items() if name != "place"}, _problems),
         **{name: table(results, layout.span_schema(name), partial(_spans, name)) for name in layout.span_tables},
     )

@@ -4,7 +4,7 @@ import pytest
 from click.testing import CliRunner
 
 from es_psych_concepts.cli import main
-from es_psych_concepts.studies.als.course import read_course
+from es_psych_concepts.workflows.plot.course import read_course
 
 NOTES = """note_id,patient_id,date,text
 1,007,2021-06-01,"ALSFRS-R was 42 on 3/4/2021. ALSFRS-R 38/48 today. FVC 72% upright and 60% supine."

@@ -41,7 +41,7 @@ JOBS = {
         "llm": "Compare language models, tasks and prompts.",
         "classify": "Train a classifier of diagnoses on your own notes.",
         "genetics": "Take phenotypes into genetic studies.",
-        "plot": "Plot a patient's ALS scores over time.",
+        "plot": "Plot a patient's scale scores over time.",
         "experiment": "Measure what weak labels and more training notes bring.",
     },
 }

@@ -40,7 +40,7 @@ workers_option = click.option(
 )
 
 
-def _day(ctx: click.Context, param: click.Parameter, text: str | None) -> date | None:
+def typed_day(ctx: click.Context, param: click.Parameter, text: str | None) -> date | None:
     days = set(readings(text).values()) if text else {None}
     if len(days) != 1:
         raise click.BadParameter("write the date as year-month-day, such as 2024-01-31.")
@@ -65,8 +65,12 @@ def table_options(command: Command) -> Command:
     )
     @click.option("--exclude-historical", is_flag=True, help="A patient's status ignores past history.")
     @click.option("--exclude-copied", is_flag=True, help="A patient's status ignores sentences copied forward.")
-    @click.option("--since", metavar="DATE", callback=_day, help="A patient's status ignores notes before this day.")
-    @click.option("--until", metavar="DATE", callback=_day, help="A patient's status ignores notes after this day.")
+    @click.option(
+        "--since", metavar="DATE", callback=typed_day, help="A patient's status ignores notes before this day."
+    )
+    @click.option(
+        "--until", metavar="DATE", callback=typed_day, help="A patient's status ignores notes after this day."
+    )
     @click.option("--period", type=click.Choice(list(MONTHS), case_sensitive=False), help="Also write periods.csv.")
     @click.option(
         "--index-dates",

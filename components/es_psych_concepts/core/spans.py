@@ -8,6 +8,7 @@ a twin in `doc.spans["status"]` whose `kb_id` names them, and so does its entity
 """
 
 from collections.abc import Iterable
+from datetime import date, datetime
 from functools import partial
 from itertools import combinations
 from typing import Any
@@ -15,6 +16,7 @@ from typing import Any
 from spacy.strings import get_string_id
 from spacy.tokens import Doc, Span
 
+from .errors import UserError
 from .extensions import key_of, on_doc, on_span
 from .keys import MENTIONS_KEY, STATUS_KEY
 from .mention import FLAGS, Evidence, Mention, flags_in
@@ -128,6 +130,17 @@ def span_of(mention: Mention, doc: Doc, source: str) -> Span | None:
     if span:
         set_status(span, mention.cues or [Evidence(flag, source) for flag in mention.flags])
     return span
+
+
+def note_date_of(doc: Doc) -> date | None:
+    given = doc._.note_date
+    if isinstance(given, datetime):
+        # A missing date in pandas is a datetime that is not equal to itself.
+        return given.date() if given == given else None
+    try:
+        return given if given is None or isinstance(given, date) else date.fromisoformat(given[:10])
+    except (TypeError, ValueError):
+        raise UserError("doc._.note_date must be a date, or text such as 2024-05-02.") from None
 
 
 def _has_flag(flag: str, span: Span) -> bool:

@@ -10,6 +10,7 @@ from es_psych_concepts.core.errors import UserError
 from es_psych_concepts.matching.automaton import Automaton, Match, Search
 from es_psych_concepts.matching.notation import Notation, Pattern
 from es_psych_concepts.vocabulary import Vocabulary, load_vocabulary
+from es_psych_concepts.vocabulary.findings import TABLE
 from es_psych_concepts.vocabulary.rule_files import Line, read_groups, rules_in
 
 
@@ -39,13 +40,23 @@ def data_file(vocabulary: Vocabulary, path: str) -> str:
 
 
 class Clues:
-    """Reads several files in one pass. Each is given with the kinds that it may have, and has lists of its own."""
+    """Reads several files in one pass. Each is given with the kinds that it may have, and has lists of its own.
 
-    def __init__(self, vocabulary: Vocabulary, files: Mapping[str, Collection[str]], correct_spelling: bool) -> None:
-        self._paths = list(files)
+    `added` has the kind, weight and wording of a site's own phrases, which join those of the first file.
+    """
+
+    def __init__(
+        self,
+        vocabulary: Vocabulary,
+        files: Mapping[str, Collection[str]],
+        correct_spelling: bool,
+        added: Iterable[tuple[str, int, str]] = (),
+    ) -> None:
+        self._paths, notation = list(files), Notation(vocabulary)
         self.rules = [rule for path, kinds in files.items() for rule in _read(vocabulary, path, kinds)]
+        self.rules += [_rule(self._paths[0], kind, weight, Line(TABLE, text), notation) for kind, weight, text in added]
         patterns = [(rule.pattern, rule) for rule in self.rules]
-        self.automaton = Automaton(Notation(vocabulary), patterns, correct_spelling)
+        self.automaton = Automaton(notation, patterns, correct_spelling)
 
     def find_each(self, searches: Sequence[Search]) -> list[list[list[Clue]]]:
         """For each note and each file, the clues that lie inside no exclusion, in the order of the text."""
@@ -76,8 +87,11 @@ def _read(vocabulary: Vocabulary, path: str, kinds: Collection[str]) -> Iterable
         weight = " ".join(header.settings) or "0"
         if header.name not in kinds or not weight.removeprefix("-").isdecimal():
             raise UserError(f"{line.place}: a phrase must stand under one of [{'], ['.join(kinds)}].")
-        pattern = notation.parse(line.text.removeprefix("!"))
-        yield ClueRule(path, header.name, int(weight), line.text.startswith("!"), pattern, line)
+        yield _rule(path, header.name, int(weight), line, notation)
+
+
+def _rule(path: str, kind: str, weight: int, line: Line, notation: Notation) -> ClueRule:
+    return ClueRule(path, kind, weight, line.text.startswith("!"), notation.parse(line.text.removeprefix("!")), line)
 
 
 def _standing(matches: list[Match[ClueRule]], sentences: Sequence[tuple[int, int]]) -> list[Clue]:

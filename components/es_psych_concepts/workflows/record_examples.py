@@ -7,6 +7,7 @@ from spacy.language import Language
 from spacy.tokens import Doc
 
 from es_psych_concepts.core.keys import MENTIONS_KEY, SCALES_KEY
+from es_psych_concepts.core.spans import flags_of
 from es_psych_concepts.matching.words import words_of
 from es_psych_concepts.pipes.clues import Clues
 from es_psych_concepts.pipes.events.component import Events
@@ -17,7 +18,8 @@ Findings = Callable[[Doc], list[str]]
 
 
 def scores(doc: Doc) -> list[str]:
-    return [f"{span.label_} {span._.value:g}" for span in doc.spans[SCALES_KEY] if span._.value is not None]
+    valid = (span for span in doc.spans[SCALES_KEY] if span._.value is not None)
+    return [" ".join([span.label_, f"{span._.value:g}", *flags_of(span)]) for span in valid]
 
 
 def dates(doc: Doc) -> list[str]:

@@ -96,6 +96,7 @@ def _marked(note: Note, doc: Doc, layout: Layout) -> Shown:
         cues |= {(cue.start, cue.end) for cue in evidence if cue.start is not None and cue.end is not None}
     shown.marks += [Mark(start, end, kind="cue") for start, end in sorted(cues)]
     shown.findings |= {f"{concept}:{AFFIRMED}" for label in doc._.note_labels for concept in vocabulary.lineage(label)}
-    shown.facts = [f"{name}: {value}" for name in layout.note_columns if (value := doc._.get(name)) is not None]
+    facts = (*layout.note_columns, *layout.detail_columns)
+    shown.facts = [f"{name}: {value}" for name in facts if (value := doc._.get(name)) is not None]
     shown.facts += [f"{label} (no words given)" for label in doc._.note_labels]
     return shown

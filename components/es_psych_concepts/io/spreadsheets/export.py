@@ -9,7 +9,7 @@ from es_psych_concepts.vocabulary.model import Vocabulary
 
 from .. import xlsx
 from ..writers import whole_file
-from .sheets import ABOUT, FORMAT_VERSION, MAX_ROWS, MEDICATIONS, SHEETS
+from .sheets import ABOUT, FINDINGS, FORMAT_VERSION, MAX_ROWS, MEDICATIONS, SHEETS
 
 _HELP = [
     ("add a phrase", "In Phrases, add a row with a concept and your words. Case, accents and plurals do not matter."),
@@ -21,6 +21,11 @@ _HELP = [
     ),
     ("add a concept", "In Concepts, add a row with an id and a name. Then give it phrases."),
     ("add a brand", "In Medications, add a row with the ingredient, and the brand under brands."),
+    (
+        "name a finding",
+        "In Findings, add a row with a scale (phq9), a group of diagnoses (bipolar) or a method (poisoning), and your "
+        "words for it. A new scale also needs its maximum.",
+    ),
     ("notation", '(a | b) either;  [a] optional;  ~dormir any form of the verb;  ... a few words;  "TEC" exactly so'),
     ("see what changes", "psych-concepts vocabulary diff NOTES --vocabulary THIS_FILE --out changes.xlsx"),
     ("use it", "psych-concepts extract NOTES --vocabulary THIS_FILE --out results"),
@@ -32,9 +37,9 @@ def write_spreadsheet(vocabulary: Vocabulary, path: Path) -> None:
         raise UserError(f"{path} must end in .xlsx.")
     with whole_file(path) as partial_path, xlsx.Workbook(partial_path) as book:
         for sheet in SHEETS:
-            if sheet is MEDICATIONS and TABLE not in vocabulary.files:
+            if sheet in (MEDICATIONS, FINDINGS) and TABLE not in vocabulary.files:
                 continue
-            schema = {name: int if name == "max_words" else str for name in sheet.columns}
+            schema = {name: int if name in ("max_words", "minimum", "maximum") else str for name in sheet.columns}
             written = book.add_table(sheet.title, schema, sheet.rows(vocabulary), sheet.columns)
             for name, choices in sheet.choices.items():
                 column = list(schema).index(name)

@@ -13,14 +13,16 @@ from typing import Any, TypeVar
 from es_psych_concepts.core.errors import UserError
 from es_psych_concepts.matching.notation import Notation
 from es_psych_concepts.pipes.status.context import ConText
+from es_psych_concepts.vocabulary import findings
 from es_psych_concepts.vocabulary.medications import FOLDER, TABLE, ingredients_of, table_of
 from es_psych_concepts.vocabulary.model import Concept, Cue, Phrase, Section, Vocabulary
 
 from ..readers.table import TableRow
 from . import sheets
+from .findings import FindingRows
 from .medications import MedicationRows
 from .rows import SheetRows
-from .sheets import CONCEPTS, CUES, LISTS, MEDICATIONS, PHRASES, SECTIONS, Sheet
+from .sheets import CONCEPTS, CUES, FINDINGS, LISTS, MEDICATIONS, PHRASES, SECTIONS, Sheet
 from .upgrading import base_for, needed_lists
 
 T = TypeVar("T")
@@ -103,7 +105,7 @@ class _Reader:
             phrases=tuple(dict.fromkeys(self._switched(PHRASES, base.phrases, phrase))),
             cues=self._switched(CUES, base.cues, partial(self._cue, vocabulary, notation)),
             sections=(*self._start(SECTIONS, base.sections, ()), *(each for _, each in self._each(SECTIONS, section))),
-            files=self._with_medications(base.files),
+            files=self._with_findings(vocabulary, self._with_medications(base.files)),
         )
         self._check_concepts(vocabulary)
         return vocabulary
@@ -114,6 +116,14 @@ class _Reader:
         table = MedicationRows(self._start(MEDICATIONS, ingredients_of(self.base), {}).values())
         list(self._each(MEDICATIONS, table.add))
         return files | {TABLE: table_of(table.ingredients.values())}
+
+    def _with_findings(self, vocabulary: Vocabulary, files: dict[str, str]) -> dict[str, str]:
+        if FINDINGS.title not in self._rows:
+            return files
+        added = [each for _, each in self._each(FINDINGS, FindingRows(vocabulary).read)]
+        additions = dict.fromkeys([*self._start(FINDINGS, findings.additions_of(self.base), []), *added])
+        others = {path: text for path, text in files.items() if path != findings.TABLE}
+        return others | {findings.TABLE: findings.table_of(additions)} if additions else others
 
     def _cue(self, vocabulary: Vocabulary, notation: Notation, row: TableRow) -> Cue:
         cue = sheets.read_cue(row)
@@ -144,7 +154,8 @@ class _Reader:
                 elif self.base.phrases and concept.id not in findable and concept.id not in self.base.concepts:
                     self.mistakes.append(f"{row.place}: '{concept.id}' has no phrase, so it would never be found.")
         # The other engines' files name concepts too.
-        files = "\n".join(text for path, text in self.base.files.items() if not path.startswith(FOLDER))
+        unrelated = FOLDER, "scales/", "events/", findings.TABLE
+        files = "\n".join(text for path, text in self.base.files.items() if not path.startswith(unrelated))
         if lost := [name for name in self.base.concepts if name not in concepts and name in files]:
             self.mistakes.append(f"Concepts: '{lost[0]}' is missing. Keep its row, and switch off its phrases.")
 

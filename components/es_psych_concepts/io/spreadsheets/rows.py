@@ -31,7 +31,7 @@ class SheetRows:
         if not self.rows:
             raise UserError(
                 f"{path} has no table of words. It needs the columns concept and phrase, or cue and meaning, or "
-                "ingredient and brands."
+                "ingredient and brands, or finding and wording."
             )
 
     def _tables(self) -> Iterator[tuple[str, Table]]:

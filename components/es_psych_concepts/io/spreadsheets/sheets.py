@@ -10,6 +10,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from es_psych_concepts.core.errors import UserError
 from es_psych_concepts.core.mention import FLAGS
+from es_psych_concepts.vocabulary.findings import additions_of
 from es_psych_concepts.vocabulary.medications import AMOUNT_COLUMNS, ingredients_of
 from es_psych_concepts.vocabulary.model import (
     DIRECTIONS,
@@ -102,7 +103,14 @@ MEDICATIONS: Sheet = Sheet(
     ),
     {},
 )
-SHEETS = (PHRASES, CUES, CONCEPTS, LISTS, SECTIONS, MEDICATIONS)
+FINDINGS = Sheet(
+    "Findings",
+    {"finding": 22, "wording": 90, "minimum": 12, "maximum": 12},
+    2,
+    lambda vocabulary: map(list, additions_of(vocabulary)),
+    {},
+)
+SHEETS = (PHRASES, CUES, CONCEPTS, LISTS, SECTIONS, MEDICATIONS, FINDINGS)
 
 
 def choose(cell: str, options: Mapping[str, T], column: str) -> T:
@@ -131,13 +139,13 @@ def is_enabled(cells: Cells) -> bool:
     return _YES_OR_NO[key(cells["enabled"] or "yes")]
 
 
-def _identifier(cell: str, column: str) -> str:
+def identifier(cell: str, column: str) -> str:
     if not re.fullmatch(r"[a-z][a-z0-9_]{0,59}", cell.lower()):
         raise UserError(f"the {column} '{cell[:60]}' may have only plain letters, digits and _, as in sleep_paralysis.")
     return cell.lower()
 
 
-def _notation(cell: str) -> str:
+def notation(cell: str) -> str:
     if re.fullmatch(r"#[¿¡]?[A-Z/0]{3,}[?!]?", cell):
         raise UserError(f"the cell holds the error {cell}. Type an apostrophe before a phrase that opens with = + - @.")
     if "\n" in cell:
@@ -147,12 +155,12 @@ def _notation(cell: str) -> str:
 
 def read_concept(cells: Cells) -> Concept:
     fields = {name: cells[name].replace("\n", " ") for name in CONCEPTS.columns}
-    return Concept(**fields | {"id": _identifier(cells["id"], "id"), "parent": cells["parent"].lower()})
+    return Concept(**fields | {"id": identifier(cells["id"], "id"), "parent": cells["parent"].lower()})
 
 
 def read_phrase(cells: Cells, concept_ids: Mapping[str, str]) -> Phrase:
     """A phrase that opens with ! is an exclusion, as in a pattern file."""
-    text = _notation(cells["phrase"])
+    text = notation(cells["phrase"])
     excludes = choose(cells["kind"] or "mention", _KINDS, "kind") or text.startswith("!")
     return Phrase(choose(cells["concept"], concept_ids, "concept"), text.removeprefix("!").strip(), excludes)
 
@@ -164,7 +172,7 @@ def read_cue(cells: Cells) -> Cue:
     if category in DIRECTIONS and direction != category:
         raise UserError(f"a cue that means {category.lower()} has no direction of its own; leave that cell empty.")
     scope = _whole_number(cells["max_words"]) if cells["max_words"] else None
-    return replace(Cue(_notation(cells["cue"]), category, direction, max_scope=scope), **_advanced(cells["advanced"]))
+    return replace(Cue(notation(cells["cue"]), category, direction, max_scope=scope), **_advanced(cells["advanced"]))
 
 
 def _whole_number(cell: str) -> int:
@@ -189,9 +197,9 @@ def read_list(cells: Cells) -> tuple[str, str]:
     name = cells["list"].removeprefix("@")
     if not re.fullmatch(r"\w+", name):
         raise UserError(f"the list's name '{name[:60]}' may have only letters, digits and _.")
-    return name, _notation(cells["words"])
+    return name, notation(cells["words"])
 
 
 def read_section(cells: Cells) -> Section:
     flag = cells["flag"] and choose(cells["flag"], dict(zip(FLAGS, FLAGS, strict=True)), "flag")
-    return Section(_identifier(cells["section"], "section"), _notation(cells["titles"]), flag)
+    return Section(identifier(cells["section"], "section"), notation(cells["titles"]), flag)

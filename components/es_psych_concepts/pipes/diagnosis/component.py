@@ -1,12 +1,17 @@
 """The one component that reads a note's diagnoses, age and sex beside its concepts."""
 
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
-from spacy.tokens import Doc
+from spacy.tokens import Doc, Span
 
-from es_psych_concepts.vocabulary import Vocabulary, load_vocabulary
-from es_psych_concepts.vocabulary.diagnoses import with_added_names
+from es_psych_concepts.core.keys import DIAGNOSES_KEY
+from es_psych_concepts.core.mention import FLAGS
+from es_psych_concepts.core.span_tables import SpanTable
+from es_psych_concepts.core.spans import flags_of
+from es_psych_concepts.vocabulary import Phrase, Vocabulary, load_vocabulary
+from es_psych_concepts.vocabulary.findings import wordings_for
 
 from .. import saving
 from ..base import VocabularyPipe
@@ -14,6 +19,11 @@ from ..batches import InBatches
 from .demographics import AgeAndSex, Demographics
 from .finder import Finder
 from .stated import DIAGNOSIS_EXTENSIONS
+
+
+def _cells(span: Span) -> tuple[Any, ...]:
+    flags = flags_of(span)
+    return span.label_, span._.code, int(span._.is_main), *(int(flag in flags) for flag in FLAGS)
 
 
 class Diagnoses(InBatches, VocabularyPipe):
@@ -29,7 +39,7 @@ class Diagnoses(InBatches, VocabularyPipe):
         doc._.age, doc._.sex: In whole years, and "female" or "male". None if the note does not show it.
 
     Parameters:
-        vocabulary: The pipeline's vocabulary. Its diagnoses.txt may add names of diagnoses.
+        vocabulary: The pipeline's vocabulary. Its findings.tsv may add names of diagnoses.
         diagnoses: The name or folder of the vocabulary of diagnoses.
 
     Example:
@@ -42,6 +52,10 @@ class Diagnoses(InBatches, VocabularyPipe):
     """
 
     extensions = (*DIAGNOSIS_EXTENSIONS, *Demographics.extensions)
+    detail_columns = {"age": int, "sex": str, "diagnosis": str}
+    span_tables = {
+        DIAGNOSES_KEY: SpanTable({"group": str, "code": str, "main": int} | dict.fromkeys(FLAGS, int), _cells)
+    }
 
     def __init__(self, name: str, vocabulary: str, diagnoses: str) -> None:
         super().__init__(name, vocabulary)
@@ -55,7 +69,9 @@ class Diagnoses(InBatches, VocabularyPipe):
 
     @cached_property
     def _finder(self) -> Finder:
-        return Finder(with_added_names(self.diagnoses, self.vocabulary))
+        wordings = wordings_for(self.vocabulary, self.diagnoses.concepts)
+        added = (Phrase(group, text.removeprefix("!").strip(), text.startswith("!")) for group, text in wordings)
+        return Finder(replace(self.diagnoses, phrases=(*self.diagnoses.phrases, *added)))
 
     @cached_property
     def _age_and_sex(self) -> AgeAndSex:

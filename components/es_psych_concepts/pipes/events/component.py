@@ -1,32 +1,31 @@
 """The pipeline component that dates the mentions, and reads the method of an attempt."""
 
 import json
-from datetime import date, datetime
 from functools import cached_property
 
 from spacy.tokens import Doc, Span
 
-from es_psych_concepts.core.errors import UserError
 from es_psych_concepts.core.extensions import SpanFields
 from es_psych_concepts.core.folding import fold
 from es_psych_concepts.core.keys import EDGES_KEY, MENTIONS_KEY
-from es_psych_concepts.core.spans import flags_of
+from es_psych_concepts.core.spans import flags_of, note_date_of
 from es_psych_concepts.matching.automaton import Search
 from es_psych_concepts.matching.triggers import Triggers, sentences_at
 from es_psych_concepts.matching.words import words_of
+from es_psych_concepts.vocabulary.findings import METHODS, wordings_for
 
 from ..base import VocabularyPipe
 from ..batches import InBatches
 from ..clues import Clue, Clues, data_file, longest
 from . import calendar, scope
-from .methods import METHODS, NONE, method_of
+from .methods import NONE, method_of
 
 DATES, SCOPE, METHOD_WORDS = "events/dates.txt", "events/scope.txt", "events/methods.txt"
 _DID_NOT_HAPPEN = frozenset(("negated", "hypothetical"))
 # How many words back "desde entonces" finds its date, and a story keeps its year.
 _STORY_WORDS = 40
 
-_FIELDS = SpanFields("event", ("event_date", "method"))
+_FIELDS = SpanFields("event", ("event_date", "event_date_text", "method"))
 
 
 class Events(InBatches, VocabularyPipe):
@@ -36,6 +35,7 @@ class Events(InBatches, VocabularyPipe):
 
     Extensions:
         span._.event_date: "2021", "2021-03", "2021-03-14" or None. What is denied or hypothetical has none.
+        span._.event_date_text: The words that give the date.
         span._.method: Of an attempt or self-harm: "poisoning", "hanging", "cutting", "jumping", "vehicle", "drowning",
             "firearm", "burning", "hitting" or None.
 
@@ -64,7 +64,8 @@ class Events(InBatches, VocabularyPipe):
 
     @cached_property
     def methods(self) -> Clues:
-        return Clues(self.vocabulary, {METHOD_WORDS: (*METHODS, NONE)}, correct_spelling=False)
+        added = [(method, 1, text) for method, text in wordings_for(self.vocabulary, METHODS)]
+        return Clues(self.vocabulary, {METHOD_WORDS: (*METHODS, NONE)}, correct_spelling=False, added=added)
 
     @cached_property
     def _triggers(self) -> Triggers:
@@ -120,7 +121,7 @@ class _Note:
         return [each for each in self.mentions if each[2].label_ in labels and _happened(each[2])]
 
     def resolve(self, dates: list[Clue], numbers: dict[str, int]) -> None:
-        today, last_end, last = _note_date(self.doc), 0, None
+        today, last_end, last = note_date_of(self.doc), 0, None
         for when in dates:
             words = self.words.folded[when.start : when.end]
             last = last if when.start - last_end <= _STORY_WORDS else None
@@ -147,18 +148,8 @@ class _Note:
         for target, span in targets:
             if (when := dated.get(target)) and (target.is_act or when.kind != calendar.TODAY):
                 _FIELDS.set("event_date", span, self.dates[when])
+                _FIELDS.set("event_date_text", span, self.words.span(self.doc, when.start, when.end).text)
 
 
 def _happened(span: Span) -> bool:
     return _DID_NOT_HAPPEN.isdisjoint(flags_of(span))
-
-
-def _note_date(doc: Doc) -> date | None:
-    given = doc._.note_date
-    if isinstance(given, datetime):
-        # A missing date in pandas is a datetime that is not equal to itself.
-        return given.date() if given == given else None
-    try:
-        return given if given is None or isinstance(given, date) else date.fromisoformat(given[:10])
-    except (TypeError, ValueError):
-        raise UserError("doc._.note_date must be a date, or text such as 2024-05-02.") from None

@@ -5,7 +5,6 @@ from collections.abc import Container
 
 from ..clues import Clue
 
-METHODS = ("poisoning", "hanging", "cutting", "jumping", "vehicle", "drowning", "firearm", "burning", "hitting")
 NONE = "none"
 # How many words from the mention a method may stand. The words of a date do not count.
 _AFTER, _BEFORE, _STRAIGHT_AFTER = 10, 8, 2

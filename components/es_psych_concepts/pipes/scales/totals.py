@@ -14,7 +14,8 @@ from es_psych_concepts.vocabulary.scales import Scale
 from ..clues import Clue, longest
 
 # scales/words.txt says what each means.
-KINDS = ("link", "moment", "total", "points", "out_of", "no_total", "lead", "disowns")
+NOW, EARLIER, AT_FIRST, BECOMES, DATE = MOMENTS = ("now", "earlier", "at_first", "becomes", "date")
+KINDS = (*MOMENTS, "link", "total", "points", "out_of", "no_total", "lead", "disowns")
 # How many words from its name a total may stand: straight after it, and after a list of items.
 REACH, ITEMS_REACH = 40, 260
 _FEWEST_ITEMS = 3
@@ -41,12 +42,12 @@ class Totals:
     def __init__(self, words: Words, names: list[Clue], clues: list[Clue], headings: list[int]) -> None:
         self._words, self._names, self._headings = words, names, headings
         self._lines = sorted(words.line_breaks)
-        in_names = {position for name in names for position in range(name.start, name.end)}
+        self._in_names = in_names = {position for name in names for position in range(name.start, name.end)}
         free = [clue for clue in clues if in_names.isdisjoint(range(clue.start, clue.end))]
-        self._after = {clue.start: clue for clue in longest(c for c in free if c.kind in ("link", "moment", "total"))}
+        self._after = {clue.start: clue for clue in longest(c for c in free if c.kind in ("link", "total", *MOMENTS))}
         self._ends = {(clue.kind, clue.start): clue.end for clue in clues}
         self._starts = {(clue.kind, clue.end): clue.start for clue in reversed(clues)}
-        self._no_total = {at: clue.end for clue in free if clue.kind == "no_total" for at in range(*clue[:2])}
+        self._no_total = {at: clue.end for clue in free if clue.kind in ("no_total", DATE) for at in range(*clue[:2])}
         self._used: set[int] = set()
 
     def scores(self, scales: Mapping[str, Scale]) -> list[Score]:
@@ -73,9 +74,15 @@ class Totals:
     def _ends_line(self, end: int) -> bool:
         return end >= len(self._words) or end in self._words.line_breaks
 
+    def _is_range(self, start: int) -> bool:
+        is_joined = self._word(start + 1) == "-" and all(map(self._words.is_joined, (start + 1, start + 2)))
+        return is_joined and None not in (self._value(start), self._value(start + 2))
+
     def _number(self, start: int, scale: Scale) -> Number | None:
         """With its denominator and its unit. None if it is no number, or one of something else."""
         if (value := self._value(start)) is None or start in self._no_total or start in self._used:
+            return None
+        if self._is_range(start) or self._is_range(start - 2) and start - 2 not in self._in_names:
             return None
         end, out_of = self._ends.get(("points", start + 1), start + 1), None
         if after := self._ends.get(("out_of", end)):
@@ -114,11 +121,12 @@ class Totals:
                 else:
                     break
             elif position in self._no_total:
+                at_moment |= (DATE, position) in self._ends
                 position = self._no_total[position]
             elif self._value(position) is not None and self._word(position + 1) == "/":
                 position += 3
-            elif (clue := self._after.get(position)) and not (numbers and on_new_line and clue.kind != "moment"):
-                position, at_moment = clue.end, at_moment or clue.kind == "moment"
+            elif (clue := self._after.get(position)) and not (numbers and on_new_line and clue.kind not in MOMENTS):
+                position, at_moment = clue.end, at_moment or clue.kind in MOMENTS
             else:
                 break
         # After a name in full, a number in brackets is a reference to a paper.
@@ -127,9 +135,7 @@ class Totals:
 
     def _moment_follows(self, position: int) -> bool:
         clue = self._after.get(position + (self._word(position) == "("))
-        return bool(
-            clue and clue.kind == "moment" and not self._ends_line(position) and self._word(clue.start).isalpha()
-        )
+        return bool(clue and clue.kind in MOMENTS and not self._ends_line(position) and clue.kind != BECOMES)
 
     def _after_items(self, name: Clue, scale: Scale, limit: int) -> list[Number]:
         """The total under a list of items or subscales, within the same section."""

@@ -1,11 +1,12 @@
 """An account of what the pipeline did with a short text, sentence by sentence."""
 
 from collections.abc import Iterator
+from datetime import date
 from functools import cached_property
 from textwrap import shorten
 
 from spacy.language import Language
-from spacy.tokens import Span
+from spacy.tokens import Doc, Span
 
 from es_psych_concepts.core.errors import UserError
 from es_psych_concepts.core.keys import MENTIONS_KEY, SECTIONS_KEY
@@ -20,22 +21,25 @@ from es_psych_concepts.vocabulary.model import SETS_FLAG
 
 from .medications import medication_lines
 from .near import NearMisses
+from .record import event_lines, note_lines, record_lines
 
 MAX_LENGTH = 10_000
 _NEAR_MISSES_SHOWN = 3
 _RULE_WIDTH = 160
 
 
-def explain(nlp: Language, text: str, concept: str | None = None) -> list[str]:
+def explain(nlp: Language, text: str, concept: str | None = None, note_date: date | None = None) -> list[str]:
     """The lines of the account. With `concept`, it also says why that one is missing."""
     if not text.strip() or len(text) > MAX_LENGTH:
         raise UserError(f"Give a text of 1 to {MAX_LENGTH:,} characters. To look at whole notes, use the view command.")
-    return list(_Account(nlp, text, concept).lines())
+    doc = nlp.make_doc(text)
+    doc._.note_date = note_date
+    return list(_Account(nlp, nlp(doc), concept).lines())
 
 
 class _Account:
-    def __init__(self, nlp: Language, text: str, concept: str | None) -> None:
-        self.doc, self.vocabulary, self.concept = nlp(text), vocabulary_of(nlp), concept
+    def __init__(self, nlp: Language, doc: Doc, concept: str | None) -> None:
+        self.doc, self.vocabulary, self.concept = doc, vocabulary_of(nlp), concept
         self.words = words_of(self.doc)
         rulers = [pipe for _, pipe in nlp.pipeline if isinstance(pipe, ConceptRuler)]
         self.verdicts = [verdict for ruler in rulers for verdict in ruler.verdicts(self.doc)]
@@ -71,11 +75,13 @@ class _Account:
             yield from self._overruled(start, end, mentions)
             if mentions:
                 yield from self._idle_cues(start, end, mentions)
-            drugs = [line for item, lines in self.medications if start <= item.name_start < end for line in lines]
-            yield from drugs
+            others = [line for item, lines in self.medications if start <= item.name_start < end for line in lines]
+            others += record_lines(self.doc, sentence)
+            yield from others
             found = {concept for span in mentions for concept in self.vocabulary.lineage(span.label_)}
-            if not (mentions or drugs) or (self.concept and self.concept not in found):
+            if not (mentions or others) or (self.concept and self.concept not in found):
                 yield from self._missing(start, end)
+        yield from note_lines(self.doc)
         if self.doc._.note_labels:
             yield f"Found without pointing at any words: {', '.join(self.doc._.note_labels)}"
 
@@ -87,6 +93,7 @@ class _Account:
         for cue in evidence_of(span):
             words = "" if cue.start is None else f' "{self.doc.text[cue.start : cue.end]}",'
             yield f"      {cue.flag} by{words} {self._rule(cue.rule)}"
+        yield from event_lines(span)
 
     def _overruled(self, start: int, end: int, mentions: list[Span]) -> Iterator[str]:
         """Matches that gave way. One that a mention of its own concept covers is not worth a line."""

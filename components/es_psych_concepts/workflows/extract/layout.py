@@ -37,17 +37,19 @@ class Layout:
     mention_columns: Schema
     note_columns: Schema
     span_tables: dict[str, SpanTable]
+    # Like `note_columns`, but for details.csv alone.
+    detail_columns: Schema
 
     @classmethod
     def of(cls, nlp: Language) -> "Layout":
-        mention_columns, note_columns, span_tables = (
+        mention_columns, note_columns, span_tables, detail_columns = (
             {name: kind for _, pipe in nlp.pipeline for name, kind in getattr(pipe, columns, {}).items()}
-            for columns in ("mention_columns", "note_columns", "span_tables")
+            for columns in ("mention_columns", "note_columns", "span_tables", "detail_columns")
         )
         vocabulary = vocabulary_of(nlp)
         if clashes := vocabulary.concepts.keys() & {*NOTE, *PATIENT_TOTALS, *note_columns}:
             raise UserError(f"The concept '{min(clashes)}' has the name of another column. Give it another id.")
-        return cls(vocabulary, mention_columns, note_columns, span_tables)
+        return cls(vocabulary, mention_columns, note_columns, span_tables, detail_columns)
 
     @property
     def mentions(self) -> Schema:
@@ -67,7 +69,7 @@ class Layout:
     @cached_property
     def tables(self) -> Tables:
         span_columns = {name: table.columns for name, table in self.span_tables.items()}
-        return Tables(self.note_columns, self.mention_columns, span_columns)
+        return Tables({**self.note_columns, **self.detail_columns}, self.mention_columns, span_columns)
 
     @cached_property
     def _positions(self) -> dict[str, int]:
@@ -79,7 +81,7 @@ class Layout:
         if result.outcome == PROCESSED:
             result.mentions = list(quoted_mentions(doc, note.text, self.mention_columns))
             result.labels = sorted(set(doc._.note_labels))
-            result.extra = {name: doc._.get(name) for name in self.note_columns}
+            result.extra = {name: doc._.get(name) for name in (*self.note_columns, *self.detail_columns)}
             for name, table in self.span_tables.items():
                 if spans := doc.spans.get(name):
                     result.spans[name] = [(*table.cells(span), span.start_char, span.end_char) for span in spans]
@@ -93,7 +95,7 @@ class Layout:
         cells = [0] * len(self._positions)
         for concept in self.vocabulary.concepts_in(result.mentions, result.labels, task) & self._positions.keys():
             cells[self._positions[concept]] = 1
-        return [*key, *cells, *result.extra.values()]
+        return [*key, *cells, *map(result.extra.get, self.note_columns)]
 
 
 def mention_rows(result: Result) -> Iterator[list[Any]]:

@@ -3,15 +3,16 @@
 import datetime
 import math
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import matplotlib
 from matplotlib import dates
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from es_psych_concepts.pipes.values.measures import Measure, measures_of
+from es_psych_concepts.pipes.values.measures import measures_of
 from es_psych_concepts.vocabulary import Vocabulary
+from es_psych_concepts.vocabulary.scales import scales_of
 
 from .course import Course
 
@@ -20,16 +21,36 @@ _MOST_NUMBERED = 20
 _MARGIN = datetime.timedelta(days=20)
 
 
-def plot_course(course: Course, vocabulary: Vocabulary, out: Path) -> None:
+class Panel(NamedTuple):
+    title: str
+    unit: str
+    # The axis reaches this far, or to the highest value.
+    top: float
+
+
+def scale_panels(vocabulary: Vocabulary) -> dict[str, Panel]:
+    return {label: Panel(scale.name, "points", scale.maxima[0]) for label, scale in scales_of(vocabulary).items()}
+
+
+def measure_panels(vocabulary: Vocabulary) -> dict[str, Panel]:
+    panels = {}
+    for label, measure in measures_of(vocabulary).items():
+        is_scale = measure.kind in ("score", "grade") and math.isfinite(measure.maximum)
+        top = measure.maximum if is_scale else 100 if measure.unit == "%" else 1
+        panels[label] = Panel(vocabulary.concepts[label].name or label, measure.unit, top)
+    return panels
+
+
+def plot_course(course: Course, known: dict[str, Panel], out: Path) -> None:
     """A panel for each concept. The line joins the first value of each day; any other of that day is a ring."""
-    measures = measures_of(vocabulary)
     days = [day for values in course.values.values() for day in values]
     with matplotlib.rc_context(_STYLE):
         figure = Figure(figsize=(8, 0.8 + 2.4 * len(course.values)), layout="constrained")
         panels = figure.subplots(len(course.values), sharex=True, squeeze=False)[:, 0]
         for number, (axes, (concept, values)) in enumerate(zip(panels, course.values.items(), strict=True)):
-            axes.set_title(vocabulary.concepts[concept].name or concept, loc="left", fontsize=11)
-            _draw(axes, dict(sorted(values.items())), measures[concept], f"C{number}")
+            panel = known.get(concept) or Panel(concept, "points", 1)
+            axes.set_title(panel.title, loc="left", fontsize=11)
+            _draw(axes, dict(sorted(values.items())), panel, f"C{number}")
         locator = dates.AutoDateLocator(minticks=3, maxticks=8)
         panels[-1].set_xlim(min(days) - _MARGIN, max(days) + _MARGIN)
         panels[-1].xaxis.set(major_locator=locator, major_formatter=dates.AutoDateFormatter(locator))
@@ -38,12 +59,10 @@ def plot_course(course: Course, vocabulary: Vocabulary, out: Path) -> None:
         figure.savefig(out, dpi=150)
 
 
-def _draw(axes: Axes, values: dict[datetime.date, list[float]], measure: Measure, color: str) -> None:
+def _draw(axes: Axes, values: dict[datetime.date, list[float]], panel: Panel, color: str) -> None:
     highest = max((number for numbers in values.values() for number in numbers), default=0)
-    is_scale = measure.kind in ("score", "grade") and math.isfinite(measure.maximum)
-    top = measure.maximum if is_scale else max(highest, 100 if measure.unit == "%" else 1)
     lowest = min([0, *(number for numbers in values.values() for number in numbers)])
-    axes.set(ylabel=measure.unit, ylim=(lowest, top * 1.12))
+    axes.set(ylabel=panel.unit, ylim=(lowest, max(highest, panel.top) * 1.12))
     axes.grid(axis="y")
     if not values:
         axes.text(0.5, 0.5, "No value in the notes", ha="center", color="gray", transform=axes.transAxes)

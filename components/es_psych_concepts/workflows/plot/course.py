@@ -1,4 +1,4 @@
-"""A patient's values over time, from the mentions table of `extract`."""
+"""A patient's values over time, from the table of scales or of mentions of `extract`."""
 
 import datetime
 from collections import Counter
@@ -9,10 +9,11 @@ from pathlib import Path
 from es_psych_concepts.core.dates import NO_YEAR
 from es_psych_concepts.core.errors import UserError
 from es_psych_concepts.core.mention import NOT_AFFIRMED
-from es_psych_concepts.io.readers.table import open_table
+from es_psych_concepts.io.readers.table import Table, open_table
 from es_psych_concepts.io.writers import FORMATS, defused
 
 _COLUMNS = ("patient_id", "date", "concept", "value", "value_date", "value_flag", "historical", *sorted(NOT_AFFIRMED))
+_SCALE_COLUMNS = ("patient_id", "date", "scale", "value", "value_flag", "historical")
 _MIDDLE_OF_MONTH = "-15"
 
 
@@ -25,23 +26,32 @@ class Course:
     left_out: Counter[str] = field(default_factory=Counter)
 
 
+def has_scales(path: Path) -> bool:
+    """Whether it is a table of scales, or a folder with one."""
+    return bool(_file_in(path, "scales")) if path.is_dir() else "scale" in _open(path)[1]
+
+
 def read_course(path: Path, patient: str | None, concepts: Sequence[str]) -> Course:
-    """`patient` may be None if the table has only one."""
+    """`patient` may be None if the table has only one. With no `concepts`, all that have a value are read."""
     course = Course(patient or "", {concept: {} for concept in concepts})
     patients: set[str] = set()
-    for place, row in _rows(path):
+    of_scales = has_scales(path)
+    for place, row in _rows(path, of_scales):
         if patient is not None and row["patient_id"] not in (patient, defused(patient)):
             continue
         patients.add(row["patient_id"])
         if patient is None and len(patients) > 1:
             raise UserError(f"{path} has several patients. Name one with --patient.")
-        if row["concept"] in course.values and (row["value"] or row["value_flag"]):
+        if (not concepts or row["concept"] in concepts) and (row["value"] or row["value_flag"]):
             try:
                 _add(course, row)
             except ValueError:
                 raise UserError(f"{path}, {place}: the value or date is not as `extract` writes it.") from None
     if not patients:
-        raise UserError(f"{path} has no mention" + (f" for the patient '{patient}'." if patient else "."))
+        raise UserError(
+            f"{path} has no {'score' if of_scales else 'mention'}"
+            + (f" for the patient '{patient}'." if patient else ".")
+        )
     course.patient = patient or patients.pop()
     return course
 
@@ -54,7 +64,7 @@ def _add(course: Course, row: dict[str, str]) -> None:
     elif (day := _day(row)) is None:
         course.left_out["of an unknown day or month"] += 1
     else:
-        course.values[row["concept"]].setdefault(day, []).append(float(row["value"]))
+        course.values.setdefault(row["concept"], {}).setdefault(day, []).append(float(row["value"]))
 
 
 def _day(row: dict[str, str]) -> datetime.date | None:
@@ -73,17 +83,29 @@ def _day(row: dict[str, str]) -> datetime.date | None:
     return datetime.date.fromisoformat(row["date"])
 
 
-def _rows(path: Path) -> Iterator[tuple[str, dict[str, str]]]:
-    if path.is_dir():
-        files = [file for suffix in FORMATS if (file := path / f"mentions.{suffix}").is_file()]
-        if not files:
-            raise UserError(f"{path} has no mentions.csv, so it is not the output of `extract`.")
-        path = files[0]
-    table = open_table(path, lambda name: name.strip().lower() in _COLUMNS)
-    names = [name.strip().lower() for name in table.columns]
-    if missing := [name for name in _COLUMNS if name not in names]:
-        raise UserError(f"{path} has no column '{missing[0]}'. Make it with: psych-concepts extract --pipeline als")
+def _file_in(folder: Path, table: str) -> Path | None:
+    return next((file for suffix in FORMATS if (file := folder / f"{table}.{suffix}").is_file()), None)
+
+
+def _open(path: Path) -> tuple[Table, list[str]]:
+    table = open_table(path, lambda name: name.strip().lower() in (*_COLUMNS, *_SCALE_COLUMNS))
+    return table, [name.strip().lower() for name in table.columns]
+
+
+def _rows(path: Path, of_scales: bool) -> Iterator[tuple[str, dict[str, str]]]:
+    """A score is given as a mention that is affirmed, and has no date of its own."""
+    if not (file := _file_in(path, "scales" if of_scales else "mentions") if path.is_dir() else path):
+        raise UserError(f"{path} has no mentions.csv, so it is not the output of `extract`.")
+    table, names = _open(file)
+    if missing := [name for name in (_SCALE_COLUMNS if of_scales else _COLUMNS) if name not in names]:
+        raise UserError(
+            f"{file} has no column '{missing[0]}'. Give a scales.csv, or the mentions.csv of `--pipeline als`."
+        )
     for row in table.rows():
         if row.fault:
-            raise UserError(f"{path}, {row.place}: {row.fault}.")
-        yield row.place, dict.fromkeys(_COLUMNS, "") | dict(zip(names, map(str.strip, row.cells), strict=False))
+            raise UserError(f"{file}, {row.place}: {row.fault}.")
+        cells = dict.fromkeys(_COLUMNS, "") | dict(zip(names, map(str.strip, row.cells), strict=False))
+        yield (
+            row.place,
+            cells | {"concept": cells.get("scale", "")} | dict.fromkeys(NOT_AFFIRMED, "0") if of_scales else cells,
+        )

@@ -1,0 +1,1 @@
+"""A patient's scores and other values over time."""
