@@ -27,7 +27,7 @@ class Cohort(Store):
 
     def __init__(self, db: sqlite3.Connection, path: Path) -> None:
         self.db, self.path = db, path
-        super().__init__(db, tables_from(self.about("layout")))
+        super().__init__(db, tables_from(self.about("layout", {})))
         self.last_run = self.about("last_run")
         self.release = self.about("identity", {}).get("versions", {}).get("es_psych_concepts")
 
