@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Iterable
+from functools import lru_cache, partial
 
-from es_psych_concepts.core.folding import fold
+from es_psych_concepts.core.folding import Cache, fold
 from es_psych_concepts.vocabulary import Vocabulary
 
 from .inflection import forms
@@ -19,8 +20,7 @@ class Speller:
 
     def __init__(self, vocabulary: Vocabulary, known: Iterable[str]) -> None:
         grammar = vocabulary.grammar
-        self._sounds = grammar.sounds
-        self._letters = re.compile("|".join(sorted(self._sounds, key=len, reverse=True)) or "$^")
+        self._sound = _sounds_of(tuple(grammar.sounds.items())).__getitem__
         listed = re.sub("//.*", "", vocabulary.files.get("spelling.txt", "")).split()
         self._real = {fold(form) for word in listed if word[0] == "!" for form in forms(INFLECTED + word[1:], grammar)}
         terms = [fold(form) for word in listed if word[0] != "!" for form in forms(INFLECTED + word, grammar)]
@@ -34,9 +34,6 @@ class Speller:
         # A slip leaves either a word's first letters or all its later ones as they are, which rules out most at once.
         self._heads = {spelling[:_HEAD] for spelling in self._terms}
         self._tails = {spelling[0] + spelling[_HEAD + more :] for spelling in self._terms for more in range(3)}
-
-    def _sound(self, word: str) -> str:
-        return self._letters.sub(lambda letters: self._sounds[letters[0]], word)
 
     def correct(self, word: str) -> str | None:
         if len(word) < _SHORTEST_BY_SOUND or word in self._real or not word.isalpha():
@@ -58,6 +55,14 @@ class Speller:
                 if _one_slip_apart(spelling, candidate):
                     return self._terms[candidate]
         return None
+
+
+@lru_cache(maxsize=4)
+def _sounds_of(spellings: tuple[tuple[str, str], ...]) -> Cache[str, str]:
+    """Each word as it sounds, worked out once for all of a language's spellers."""
+    sounds = dict(spellings)
+    letters = re.compile("|".join(sorted(sounds, key=len, reverse=True)) or "$^")
+    return Cache(partial(letters.sub, lambda found: sounds[found[0]]))
 
 
 def _shortened(word: str) -> list[str]:

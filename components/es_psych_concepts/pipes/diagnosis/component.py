@@ -71,7 +71,7 @@ class Diagnoses(InBatches, VocabularyPipe):
     def _finder(self) -> Finder:
         wordings = wordings_for(self.vocabulary, self.diagnoses.concepts)
         added = (Phrase(group, text.removeprefix("!").strip(), text.startswith("!")) for group, text in wordings)
-        return Finder(replace(self.diagnoses, phrases=(*self.diagnoses.phrases, *added)))
+        return Finder(replace(self.diagnoses, phrases=(*self.diagnoses.phrases, *added)), self.vocabulary.concepts)
 
     @cached_property
     def _age_and_sex(self) -> AgeAndSex:

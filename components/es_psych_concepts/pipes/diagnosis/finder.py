@@ -1,31 +1,33 @@
 """Find and weigh a note's diagnoses, reading only the sentences that may have one."""
 
 from bisect import bisect_left
+from collections.abc import Collection, Iterator
 
 from spacy.tokens import Doc, Span
 
 from es_psych_concepts.core.keys import DIAGNOSES_KEY, EDGES_KEY, MENTIONS_KEY, SECTIONS_KEY
 from es_psych_concepts.core.spans import evidence_of, set_status
-from es_psych_concepts.matching.automaton import Automaton, Search
+from es_psych_concepts.matching.automaton import Automaton, Match, Search
 from es_psych_concepts.matching.notation import Notation
 from es_psych_concepts.matching.triggers import Triggers, sentences_at
 from es_psych_concepts.matching.words import words_of
-from es_psych_concepts.vocabulary import Vocabulary
+from es_psych_concepts.vocabulary import Phrase, Vocabulary
 
 from ..clues import Clue, Clues
 from ..rules.overlaps import judge
 from ..status.context import ConText
 from .codes import Codes
 from .stated import described, heaviest
-from .statements import HEADING_REACH, OTHER, SECTION, STATEMENTS, Name, rule_weights, weigh
+from .statements import HEADING_REACH, OTHER, SECTION, STATEMENTS, Name, opens_list, rule_weights, weigh
 
 # A lighter statement adds to a name, but makes no diagnosis of a vague one.
-_FIRM = 4
+_FIRM = 3
 
 
 class Finder:
-    def __init__(self, vocabulary: Vocabulary) -> None:
-        notation = Notation(vocabulary)
+    def __init__(self, vocabulary: Vocabulary, concepts: Collection[str]) -> None:
+        """`concepts` are the labels that the note's mentions may have."""
+        notation, self._concepts = Notation(vocabulary), concepts
         rules = [(notation.parse(phrase.text), phrase) for phrase in vocabulary.phrases]
         self._vocabulary, self._weights = vocabulary, rule_weights(vocabulary)
         self._names = Automaton(notation, rules, correct_spelling=True)
@@ -39,23 +41,35 @@ class Finder:
         codes = [list(self._codes.find(doc)) for doc in docs]
         searches = list(map(self._search, docs, codes))
         clues = [each for (each,) in self._statements.find_each(searches)]
-        searches = list(map(_with_entries, docs, searches, clues))
-        notes = []
-        for doc, spans, matches in zip(docs, codes, self._names.find_each(searches), strict=True):
-            kept = (match for match, overruled_by in judge(matches, self._vocabulary) if overruled_by is None)
-            named = [words_of(doc).span(doc, start, end, rule.concept, rule.id) for start, end, rule, _, _ in kept]
-            notes.append((doc, named + spans))
+        stating = list(map(_stating, docs, clues, codes))
+        searches = [
+            each._replace(sentences=sorted(more.union(each.sentences)))
+            for each, more in zip(searches, stating, strict=True)
+        ]
+        notes = [
+            (doc, [*self._named(doc, matches, sentences), *spans])
+            for doc, matches, sentences, spans in zip(
+                docs, self._names.find_each(searches), stating, codes, strict=True
+            )
+        ]
         statuses = iter(self._context([note for note in notes if note[1]], are_mentions=False))
         for (doc, spans), statements in zip(notes, clues, strict=True):
             # A concept with the same label on the same words shares its status with the diagnosis, and keeps it.
-            places = {(span.start, span.end, span.label) for span in spans}
-            mentions = doc.spans.get(MENTIONS_KEY, ()) if spans else ()
+            places = {(span.start, span.end, span.label) for span in spans if span.label_ in self._concepts}
+            mentions = doc.spans.get(MENTIONS_KEY, ()) if places else ()
             shared = [(span, evidence_of(span)) for span in mentions if (span.start, span.end, span.label) in places]
             for span, evidence in zip(spans, next(statuses) if spans else (), strict=True):
                 set_status(span, evidence)
             _write(doc, weigh(doc, spans, statements, self._weights))
             for span, evidence in shared:
                 set_status(span, evidence)
+
+    def _named(self, doc: Doc, matches: list[Match[Phrase]], stating: set[tuple[int, int]]) -> Iterator[Span]:
+        """A vague name outside the `stating` sentences is no diagnosis, so it needs no status."""
+        words, stated = words_of(doc), {position for start, end in stating for position in range(start, end)}
+        for (start, end, rule, _, _), overruled_by in judge(matches, self._vocabulary):
+            if overruled_by is None and (start in stated or rule.id not in self._weights):
+                yield words.span(doc, start, end, rule.concept, rule.id)
 
     def _search(self, doc: Doc, codes: list[Span]) -> Search:
         words = words_of(doc)
@@ -65,17 +79,18 @@ class Finder:
         return Search(words.texts, sentences_at(positions, words.sentences(doc)), edges)
 
 
-def _with_entries(doc: Doc, search: Search, clues: list[Clue]) -> Search:
-    """With the sentences under a heading, where even a vague name is a diagnosis."""
-    words = words_of(doc)
+def _stating(doc: Doc, clues: list[Clue], codes: list[Span]) -> set[tuple[int, int]]:
+    """The sentences in which even a vague name may be a diagnosis: under a heading, or with a statement or a code."""
+    words, firm = words_of(doc), [clue for clue in clues if clue.weight >= _FIRM]
     starts = [words.position(section.start) for section in doc.spans.get(SECTIONS_KEY, ()) if section.label_ == SECTION]
-    starts += [clue.end for clue in clues if clue[:2] == clue.sentence or words.folded[clue.sentence[1] - 1] == ":"]
-    if not starts:
-        return search
-    sentences, wanted = words.sentences(doc), set(search.sentences)
-    for start in starts:
-        wanted.update(sentences[bisect_left(sentences, (start,)) : bisect_left(sentences, (start + HEADING_REACH,))])
-    return search._replace(sentences=sorted(wanted))
+    starts += [clue.end for clue in firm if opens_list(clue, words)]
+    found = {clue.sentence for clue in firm}
+    if starts or codes:
+        sentences = words.sentences(doc)
+        found.update(sentences_at((words.position(span.start) for span in codes), sentences))
+        for start in starts:
+            found.update(sentences[bisect_left(sentences, (start,)) : bisect_left(sentences, (start + HEADING_REACH,))])
+    return found
 
 
 def _write(doc: Doc, names: list[Name]) -> None:

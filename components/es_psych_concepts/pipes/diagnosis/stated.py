@@ -52,7 +52,7 @@ class StatedDiagnosis(InBatches, VocabularyPipe):
         return Clues(self.vocabulary, STATEMENTS, correct_spelling=True)
 
     @cached_property
-    def _weights(self) -> dict[str, int]:
+    def _weights(self) -> dict[str, float]:
         return rule_weights(self.vocabulary)
 
     def annotate(self, docs: list[Doc]) -> None:

@@ -20,9 +20,9 @@ SECTION = "diagnosis"
 STATEMENTS = {"clues/statements.txt": ("statement", "main", "change", "becomes")}
 OTHER = "other"
 # What a name weighs before a statement adds to it. Only a positive sum is a diagnosis.
-_CODE, _NAME, _VAGUE, _SOMATIC = 4, 2, -3, -5
+_CODE, _NAME, _VAGUE, _SOMATIC = 4, 2, -2.5, -5
 _CONCLUSION_WEIGHT, _HEADING_WEIGHT, _MAIN_WEIGHT, _CHANGE_WEIGHT = 6, 10, 14, 20
-_DIFFERENTIAL = "section.differential_diagnosis"
+_DIFFERENTIAL, _PAST_HISTORY = "section.differential_diagnosis", "section.past_history"
 HEADING_REACH = 60
 _SENTENCE_REACH = 12
 # A vague name must stand this close to its statement, or open an item under the heading.
@@ -38,6 +38,7 @@ class Statement(NamedTuple):
     end: int
     weight: int
     is_heading: bool
+    opens_line: bool = False
 
 
 @dataclass(eq=False)
@@ -45,7 +46,7 @@ class Name:
     span: Span
     start: int
     end: int
-    own_weight: int
+    own_weight: float
     statement: Statement | None = None
     # The code that stands with a name, or the name that stands with a code.
     partner: "Name | None" = None
@@ -73,7 +74,7 @@ class Name:
         return (self.own_weight + stated) / (2 if "historical" in flags else 1)
 
 
-def rule_weights(vocabulary: Vocabulary) -> dict[str, int]:
+def rule_weights(vocabulary: Vocabulary) -> dict[str, float]:
     """The rules whose names weigh more or less than others."""
     lists = {"@vague": _VAGUE, "@somatic": _SOMATIC}
     return {CODE_RULE: _CODE} | {
@@ -84,7 +85,7 @@ def rule_weights(vocabulary: Vocabulary) -> dict[str, int]:
     }
 
 
-def weigh(doc: Doc, spans: list[Span], clues: list[Clue], weights: dict[str, int]) -> list[Name]:
+def weigh(doc: Doc, spans: list[Span], clues: list[Clue], weights: dict[str, float]) -> list[Name]:
     """The spans that no other overrules, in the order of the text, each with the statement that presents it."""
     words = words_of(doc)
     names = _without_overlaps(
@@ -99,17 +100,16 @@ def weigh(doc: Doc, spans: list[Span], clues: list[Clue], weights: dict[str, int
     for statement in sorted(_statements(doc, words, plain), key=lambda statement: statement.weight):
         in_reach = names[bisect_left(starts, statement.start) : bisect_left(starts, statement.end)]
         if in_reach and statement.weight >= _CONCLUSION_WEIGHT:
-            _conclude(in_reach[0].span)
+            _without(in_reach[0].span, _DIFFERENTIAL)  # it often ends in a conclusion
+        for name in in_reach if statement.opens_line else ():
+            _without(name.span, _PAST_HISTORY)  # the heading ends that section
         if fitting := list(_fitting(in_reach, statement, words)):
             first = min(fitting, key=lambda name: (name.own_weight == _SOMATIC, "historical" in flags_of(name.span)))
             first.statement = statement
     for clue in clues:
         if clue.kind == "main":
-            entry = names[
-                bisect_left(starts, max(clue.sentence[0], clue.start - 2 * _ENTRY_REACH)) : bisect_left(
-                    starts, clue.start
-                )
-            ]
+            opening = max(clue.sentence[0], clue.start - 2 * _ENTRY_REACH)
+            entry = names[bisect_left(starts, opening) : bisect_left(starts, clue.start)]
             if entry and not entry[0].is_vague:
                 entry[0].statement = Statement(entry[0].start, clue.start, _MAIN_WEIGHT, False)
         elif clue.kind == "change":
@@ -119,26 +119,34 @@ def weigh(doc: Doc, spans: list[Span], clues: list[Clue], weights: dict[str, int
 
 
 def _pair(names: list[Name], words: Words) -> None:
-    """A code goes with the name straight after it or, failing that, with the one before it on its line."""
+    """A code goes with a name beside it or, failing that, with one of its group further back on its line."""
     for number, code in enumerate(names):
-        for name in (*names[number + 1 : number + 2], *names[max(0, number - 1) : number]) if code.is_code else ():
-            is_after = name.start >= code.end
-            gap = range(code.end, name.start) if is_after else range(name.end, code.start)
-            between = words.folded[gap.start : gap.stop]
-            is_close = not any(word.isalnum() or word in ",;+/)" for word in between) and (
-                is_after or "." not in between
-            )
-            is_bracketed = not is_after and len(gap) <= _ENTRY_REACH and between[-1:] in (["("], ["["])
-            is_one_line = words.line_breaks.keys().isdisjoint(range(gap.start, gap.stop + 1))
-            fits = name.span.label_ in (code.span.label_, OTHER) and not (name.is_code or name.partner)
-            if fits and is_one_line and (is_close or is_bracketed):
-                code.partner, name.partner = name, code
-                # What is said of either, such as "a descartar", holds for both.
-                doubted = [each for each in (name, code) if not is_affirmed(flags_of(each.span))]
-                for each in (name, code) if len(doubted) == 1 and doubted[0] is name or doubted and is_after else ():
-                    if evidence_of(each.span) != (evidence := evidence_of(doubted[0].span)):
-                        set_status(each.span, evidence)
-                break
+        if not code.is_code:
+            continue
+        near = (*names[max(0, number - 1) : number], *names[number + 1 : number + 2])
+        free = [name for name in near if not (name.is_code or name.partner)]
+        distances = {name: distance for name in free if (distance := _distance(name, code, words)) is not None}
+        if name := min(distances, key=distances.__getitem__, default=None):
+            code.partner, name.partner = name, code
+            # What is said of either, such as "a descartar", holds for both.
+            doubted = [each for each in (name, code) if not is_affirmed(flags_of(each.span))]
+            for each in (name, code) if doubted and (doubted == [name] or name.start > code.start) else ():
+                if evidence_of(each.span) != (evidence := evidence_of(doubted[0].span)):
+                    set_status(each.span, evidence)
+
+
+def _distance(name: Name, code: Name, words: Words) -> int | None:
+    """0 if they stand together, 1 if words of the same entry part them, and None if they are two diagnoses."""
+    is_after, is_same_group = name.start >= code.end, name.span.label_ == code.span.label_
+    gap = range(code.end, name.start) if is_after else range(name.end, code.start)
+    is_one_line = len(gap) <= _ENTRY_REACH and words.line_breaks.keys().isdisjoint(range(gap.start, gap.stop + 1))
+    if not is_one_line or not (is_same_group or name.span.label_ == OTHER):
+        return None
+    between = words.folded[gap.start : gap.stop]
+    if not any(word.isalnum() or word in ",;+/)" for word in between) and (is_after or "." not in between):
+        return 0
+    is_one_entry = is_same_group and not any(word in ".,;+/" for word in between)
+    return 1 if not is_after and (is_one_entry or between[-1] in "([") else None
 
 
 def _change(clue: Clue, names: list[Name], clues: list[Clue], words: Words, doc: Doc) -> None:
@@ -155,9 +163,10 @@ def _change(clue: Clue, names: list[Name], clues: list[Clue], words: Words, doc:
         set_status(old.span, [*kept, Evidence("historical", "change_of_diagnosis", said.start_char, said.end_char)])
 
 
-def _conclude(span: Span) -> None:
-    """A differential diagnosis often ends in a conclusion, which its heading does not make uncertain."""
-    set_status(span, [evidence for evidence in evidence_of(span) if evidence.rule != _DIFFERENTIAL])
+def _without(span: Span, rule: str) -> None:
+    found = evidence_of(span)
+    if any(evidence.rule == rule for evidence in found):
+        set_status(span, [evidence for evidence in found if evidence.rule != rule])
 
 
 def _without_overlaps(names: list[Name]) -> list[Name]:
@@ -182,9 +191,13 @@ def _statements(doc: Doc, words: Words, clues: list[Clue]) -> Iterator[Statement
             first, weight = (title.end, title.weight) if title else (start, _HEADING_WEIGHT)
             yield Statement(first, min(end, start + HEADING_REACH), weight, True)
     for clue in by_start.values():
-        opens_list = words.folded[clue.sentence[1] - 1] == ":" or clue[:2] == clue.sentence
-        limit = len(words) if opens_list else clue.sentence[1]
-        yield Statement(clue.end, min(limit, clue.end + _SENTENCE_REACH), clue.weight, False)
+        limit = len(words) if opens_list(clue, words) else clue.sentence[1]
+        opens_line = clue.weight >= _HEADING_WEIGHT and clue.start in words.line_breaks
+        yield Statement(clue.end, min(limit, clue.end + _SENTENCE_REACH), clue.weight, opens_line, opens_line)
+
+
+def opens_list(clue: Clue, words: Words) -> bool:
+    return words.folded[clue.sentence[1] - 1] in ":|" or clue[:2] == clue.sentence
 
 
 def _fitting(names: list[Name], statement: Statement, words: Words) -> Iterator[Name]:
