@@ -163,7 +163,7 @@ commands:
   - name: als-extract
     help: "Extract ALS terms and values from the example notes, and plot one patient"
     script:
-      - "${vars.cli} extract assets/examples/als --pipeline als --patient-column folder --out results/als --overwrite"
+      - "${vars.cli} extract assets/examples/als --pipeline als --patient-column folder --date-order mdy --out results/als --overwrite"
       - "${vars.cli} plot results/als --patient A-17 --out results/A-17.png --overwrite"
     deps: [assets/examples/als, assets/als]
     outputs: [results/als/mentions.csv, results/A-17.png]

@@ -10,7 +10,7 @@ LATEST = date.today().year + YEARS_AHEAD
 
 def in_text(text):
     dates = DatesInText("es")
-    return dates.iso(regex.search(dates.pattern, text, regex.IGNORECASE), dates.is_day_first(text))
+    return dates.iso(regex.search(dates.pattern, text, regex.IGNORECASE), dates.order_in(text))
 
 
 @pytest.mark.parametrize("year", [LATEST, LATEST - 99, LATEST - 70, 2000])

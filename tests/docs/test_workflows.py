@@ -57,3 +57,11 @@ def test_each_command_parses_and_some_other_makes_what_it_needs(commands, parse,
     assert not missing(commands[name], outputs(command for command in commands.values() if command["name"] != name))
     for line in commands[name]["script"]:
         parse(shlex.split(line))
+
+
+def test_the_github_workflow_runs_the_readmes_commands_on_every_system():
+    (job,) = srsly.read_yaml(ROOT / ".github/workflows/readme.yml")["jobs"].values()
+    readme = (ROOT / "README.md").read_text(encoding="utf-8").splitlines()
+    commands = [line.strip() for line in readme if line.startswith("    python run.py")]
+    assert [step["run"] for step in job["steps"][-2:]] == commands[:2]
+    assert {name.split("-")[0] for name in job["strategy"]["matrix"]["os"]} == {"windows", "macos", "ubuntu"}

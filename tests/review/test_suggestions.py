@@ -30,3 +30,26 @@ def test_suggested_rows_are_a_vocabulary_that_mends_the_errors(run, vocabulary):
     nlp, gold = open_pipeline(), read_gold(Path("gold.txt"))
     use_vocabulary(nlp, read_spreadsheet(Path("rows.xlsx"), vocabulary))
     assert [mistake.context[1] for mistake in mistakes(gold, predict(nlp, gold), vocabulary)] == ["mal"]
+
+
+def test_each_row_is_tried_on_the_notes_that_nobody_labelled(run, vocabulary):
+    Path("gold.txt").write_text(GOLD + "Con [agobio](anxiety).", encoding="utf-8")
+    others = [
+        "Siente desazones por la noche.",
+        "Toca un nervio.",
+        "Ve sombras. Hay sombras.",
+        *["Agobio laboral."] * 10,
+    ]
+    Path("others.csv").write_text("\n".join(["text", *others]), encoding="utf-8")
+    assert "tried on 13 other notes" in run("suggest gold.txt others.csv --out rows.csv")
+    hits = {row["phrase"]: (row["new_hits"], row["examples"]) for row in read_table(Path("rows.csv"))}
+    assert hits["desazón"] == ("1", "Siente [desazones] por la noche.") and "agobio" not in hits
+    assert [hits[phrase][0] for phrase in ("nervio", "sombras", "depresión respiratoria")] == ["1", "2", "0"]
+    assert read_spreadsheet(Path("rows.csv"), vocabulary).phrases != vocabulary.phrases
+
+
+def test_a_word_that_the_vocabulary_takes_only_beside_others_is_not_suggested(run):
+    marked = "El [intento](suicide_attempt). Hubo [un intento](suicide_attempt) y de [noctambuleo](insomnia)."
+    Path("gold.txt").write_text(marked, encoding="utf-8")
+    run("suggest gold.txt --out rows.csv", vocabulary=None)
+    assert [row["phrase"] for row in read_table(Path("rows.csv"))] == ["noctambuleo"]

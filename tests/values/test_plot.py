@@ -19,7 +19,7 @@ def results(tmp_path_factory):
     folder = tmp_path_factory.mktemp("course")
     (folder / "notes.csv").write_text(NOTES, encoding="utf-8")
     arguments = [str(folder / "notes.csv"), "--pipeline", "als", "--out", str(folder / "out")]
-    assert CliRunner().invoke(main, ["extract", *arguments]).exit_code == 0
+    assert CliRunner().invoke(main, ["extract", *arguments, "--date-order", "mdy"]).exit_code == 0
     return folder / "out"
 
 

@@ -6,6 +6,7 @@ from spacy.tokens import DocBin
 
 from es_psych_concepts import build
 from es_psych_concepts.core.errors import UserError
+from es_psych_concepts.io.readers import Source, annotate, read_notes
 from es_psych_concepts.pipes.values.measures import measures_of
 from es_psych_concepts.vocabulary import load_vocabulary
 
@@ -59,8 +60,31 @@ def test_a_doubtful_value_is_flagged_and_not_passed_on(als, text, words, flag):
     ],
 )
 def test_a_value_has_the_date_that_is_stated_with_it(als, text, date):
-    doc = als(text)
+    doc = als.make_doc(text)
+    doc._.date_order = "mdy"
+    doc = als(doc)
     assert [(span._.value, span._.unit, span._.value_date) for span in doc.spans["sc"]] == [(72, "%", date)]
+
+
+@pytest.mark.parametrize(
+    ("text", "options", "written", "value", "date"),
+    [
+        ("FVC 72% on 3/4/2021", {}, "", 72, "2021"),
+        ("FVC 72% on 3/4/2021", {}, "2021-06-01", 72, "2021"),
+        ("FVC 72% on 3/4/2021", {}, "2021-03-04", 72, "2021-03-04"),
+        ("FVC 72% on 3/4/2021", {"date_order": "dmy"}, "2021-06-01", 72, "2021-04-03"),
+        ("FVC 72% on 3/4/2021. Seen 3/25/2021.", {"date_order": "dmy"}, "", 72, "2021-03-04"),
+        ("FVC 72% on 3/3/2021", {}, "", 72, "2021-03-03"),
+        ("FVC on 3/4 was 72%", {}, "2021-06-01", 72, "XXXX"),
+        ("Diagnosed with ALS on 03/04/2021", {}, "", None, "2021"),
+        ("FVC 88% on 1/10/21, 72% on 3/4/21", {}, "", None, None),
+        ("FVC 88% on 1/10/21, 72% on 3/4/22", {}, "", 72, "2022"),
+    ],
+)
+def test_an_english_date_that_fits_both_orders_is_never_guessed(als, tmp_path, text, options, written, value, date):
+    (tmp_path / "notes.csv").write_text(f'date,text\n{written},"{text}"\n')
+    ((_, doc),) = annotate(als, read_notes(Source(tmp_path / "notes.csv", **options)))
+    assert [(span._.value, span._.value_date) for span in doc.spans["sc"] if span._.value_text] == [(value, date)]
 
 
 def test_a_saved_pipeline_reads_dates_day_first(tmp_path):

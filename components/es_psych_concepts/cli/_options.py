@@ -36,10 +36,11 @@ def _known_encoding(ctx: click.Context, param: click.Parameter, name: str | None
         raise click.BadParameter(f"'{name}' is unknown. Usual ones are utf-8, cp1252, utf-16 and cp850.") from None
 
 
-def input_options(command: Command) -> Command:
-    """Pass the command `source`: INPUT with the options on how to read it."""
+def input_options(command: Command, required: bool = True) -> Command:
+    """Pass the command `source`: INPUT with the options on how to read it, or None if there is none."""
+    name, existing = "INPUT..." if required else "[INPUT]...", click.Path(exists=True, path_type=Path)
 
-    @click.argument("paths", metavar="INPUT...", nargs=-1, required=True, type=click.Path(exists=True, path_type=Path))
+    @click.argument("paths", metavar=name, nargs=-1, required=required, type=existing)
     @click.option("--text-column", "text_columns", multiple=True, metavar="C", help="Repeat it for several columns.")
     @click.option("--id-column", metavar="C", help="The note's id, or 'none' to number the rows.")
     @click.option("--patient-column", metavar="C", help="The patient's id, or 'none'.")
@@ -61,9 +62,9 @@ def input_options(command: Command) -> Command:
     @click.option("--tables/--no-tables", default=True, help="Read the tables inside XHTML and Oracle Health notes.")
     @wraps(command)
     def wrapper(*args: Any, paths: tuple[Path, ...], **options: Any) -> Any:
-        options |= {"path": paths[0], "more_paths": paths[1:]}
+        options |= {"path": next(iter(paths), None), "more_paths": paths[1:]}
         source = Source(**{field.name: options.pop(field.name) for field in fields(Source)})
-        return command(*args, source=source, **options)
+        return command(*args, source=source if paths else None, **options)
 
     return wrapper
 

@@ -107,6 +107,10 @@ def resumable() -> Iterator[Progress]:
 def report_tables(run: dict[str, Any], out: Path, settings: Settings) -> None:
     click.echo(f"Notes processed: {run['processed']:,}; skipped: {run['skipped']:,}; failed: {run['failed']:,}.")
     click.echo(f"The tables in {out}: {', '.join(run['files'])}, run.json")
+    if workbooks := [name for name in run["files"] if name.endswith(".xlsx")]:
+        first = min(workbooks, key=lambda name: (not name.startswith("patients"), not name.startswith("notes"), name))
+        others = "" if "xlsx" in settings.formats else " To get the other tables for Excel too, add --format xlsx."
+        click.echo(f"In Excel, open {out / first}.{others}")
     if listed := run["skipped"] + run["failed"] + run["with_warnings"]:
         say(f"Rows that need a look: {listed:,}. See {out / 'problems'}.{settings.formats[0]}")
     if run["failed"]:

@@ -1,12 +1,13 @@
 from functools import partial
 from importlib import import_module
+from itertools import islice
 from pathlib import Path
 
 import click
 
 from es_psych_concepts.core.errors import UserError
 from es_psych_concepts.gold import GoldNote, read_gold, write_gold
-from es_psych_concepts.io.readers import NoteReader, Source
+from es_psych_concepts.io.readers import NoteReader, Source, read_notes
 from es_psych_concepts.io.writers import write_table
 from es_psych_concepts.pipelines import vocabulary_of
 from es_psych_concepts.vocabulary import Vocabulary
@@ -126,19 +127,30 @@ def agree(first: Path, second: Path, out: Path, overwrite: bool, vocabulary: Voc
 
 @command.command()
 @click.argument("gold", type=EXISTING)
+@partial(input_options, required=False)
 @click.option("--out", required=True, type=_NEW_FILE, help="A .xlsx or .csv file.")
 @overwrite_option
 @pipeline_options
-def suggest(gold: Path, out: Path, overwrite: bool, pipeline: PipelineSpec) -> None:
-    """Suggest phrases to add or switch off, as rows for a --vocabulary file, from the pipeline's errors on GOLD."""
-    from es_psych_concepts.workflows.review import suggestions
+def suggest(gold: Path, source: Source | None, out: Path, overwrite: bool, pipeline: PipelineSpec) -> None:
+    """Suggest phrases to add or switch off, as rows for a --vocabulary file, from the pipeline's errors on GOLD.
 
-    claim_file(out, overwrite, gold, pipeline.vocabulary)
+    Each row is tried on the notes of INPUT, and what it would change there is shown beside it.
+    """
+    from es_psych_concepts.workflows.review import suggestions, trials
+
+    claim_file(out, overwrite, gold, pipeline.vocabulary, *(source.paths if source else ()))
     nlp = pipeline.open()
     notes = read_gold(gold, vocabulary_of(nlp))
     if not any(note.has_spans for note in notes):
         raise UserError(f"{gold} has note-level labels only. Suggestions need the words of each mention.")
     rows = suggestions.suggest(nlp, notes)
+    if source:
+        labelled = {note.text for note in notes if note.has_spans}
+        unlabelled = (note for note in read_notes(source) if note.text not in labelled)
+        rows, count = trials.tried(nlp, rows, islice(unlabelled, trials.MAX_NOTES))
+        click.echo(f"The rows were tried on {count:,} other notes. Read their examples, which hold note text.")
+    else:
+        _warn("The rows were tried only on the gold notes. To see what they do to the others, name your export too.")
     write_table(out, suggestions.Suggestion._fields, rows)
     click.echo(f"{len(rows):,} rows in {out}. Delete those that you disagree with, then use it as --vocabulary.")
 

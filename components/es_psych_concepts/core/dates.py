@@ -3,6 +3,7 @@
 import json
 import re
 from datetime import date
+from typing import NamedTuple
 
 import regex
 
@@ -25,6 +26,7 @@ _MONTHS = {
 _WEEKDAYS = {day[:length] for words in _LANGUAGES.values() for day in words["weekdays"].split() for length in (3, None)}
 _JOINERS = frozenset(["de", "del", "of", "st", "nd", "rd", "th", "o", "ro"])
 _LEAP_YEAR = "2000"
+_PAIR = ("first", "second")
 _YEAR = r"(?P<year>(?:19|20)\d\d)"
 _DAY = r"(?P<day>[0-3]?\d)(?:st|nd|rd|th)?"
 _DAY_AND_MONTH = r"(?P<first>[0-2]?\d|3[01])/(?P<second>[0-2]?\d|3[01])(?!/)"
@@ -72,6 +74,14 @@ def _in_order(pieces: list[str], order: str) -> date | None:
     return calendar_day(*(pieces[order.index(letter)] for letter in "ymd"))
 
 
+class Order(NamedTuple):
+    """What is known of a note that tells how to read its 03/04/2021."""
+
+    day_first: bool | None
+    # The note's own date, as ISO text.
+    written: str | None = None
+
+
 class DatesInText:
     """`pattern` finds dates, parts of dates and times of day in text without accents, and `iso` reads its matches.
 
@@ -80,7 +90,7 @@ class DatesInText:
 
     def __init__(self, language: str, day_first: bool | None = None) -> None:
         words = _LANGUAGES[language]
-        self._day_first: bool = words["day_first"] if day_first is None else day_first
+        self._day_first: bool | None = words["day_first"] if day_first is None else day_first
         names = "|".join(sorted(" ".join(words["months"]).split(), key=len, reverse=True))
         month, of, on = rf"(?P<name>{names})(?!\p{{L}})\.?", rf"(?:,? (?:{words['of']}) |,? |[-/])", words["on"]
         forms = (
@@ -97,22 +107,33 @@ class DatesInText:
         )
         self.pattern = f"(?:{'|'.join(forms)})"
 
-    def is_day_first(self, text: str) -> bool:
-        """A date such as 25/04/2022 shows how to read the others of its note."""
+    def order_in(self, text: str, given: str | None = None, written: str | None = None) -> Order:
+        """A date such as 25/04/2022 shows how to read the others of its note.
+
+        `given` is one of ORDERS. It is the order of an export's date column, so a language's own counts before it.
+        """
         pairs = [(int(first), int(second)) for first, _, second in _FULL_DATE.findall(text)]
         orders = {first > second for first, second in pairs if min(first, second) <= 12 < max(first, second) <= 31}
-        return orders.pop() if len(orders) == 1 else self._day_first
+        usual = {"dmy": True, "mdy": False}.get(given or "") if self._day_first is None else self._day_first
+        return Order(orders.pop() if len(orders) == 1 else usual, written)
 
-    def iso(self, match: "regex.Match[str]", day_first: bool) -> str | None:
-        """As much as is stated: "2021", "2021-03" or "XXXX-03-14". None for a time, and "" for an impossible date."""
+    def iso(self, match: "regex.Match[str]", order: Order) -> str | None:
+        """As much as is sure: "2021", "2021-03" or "XXXX-03-14". None for a time, and "" for an impossible date."""
         if not (match["year"] or match["name"] or match["first"]):
             return None
-        month, day = (match["name"] or "").lower() or match["month"], match["day"]
-        if match["first"]:
-            month, day = (match["second"], match["first"]) if day_first else (match["first"], match["second"])
-            if int(month) > 12:
-                month, day = day, month
-        if not (found := calendar_day(match["year"] or _LEAP_YEAR, month or "1", day or "1")):
-            return ""
-        iso = found.isoformat() if match["year"] else NO_YEAR + found.isoformat()[4:]
-        return iso if day else iso[:7] if month else iso[:4]
+        if not match["first"]:
+            return _iso(match["year"], (match["name"] or "").lower() or match["month"], match["day"])
+        month_first, day_first = (_iso(match["year"], *match.group(*names)) for names in (_PAIR, _PAIR[::-1]))
+        if order.day_first is not None or not (month_first and day_first):
+            return (day_first or month_first) if order.day_first else (month_first or day_first)
+        earlier, later = sorted((month_first, day_first))
+        # Nothing was measured after the note was written.
+        is_settled = earlier == later or (order.written and earlier <= order.written < later)
+        return earlier if is_settled else earlier[:4]
+
+
+def _iso(year: str | None, month: str | None, day: str | None) -> str:
+    if not (found := calendar_day(year or _LEAP_YEAR, month or "1", day or "1")):
+        return ""
+    iso = found.isoformat() if year else NO_YEAR + found.isoformat()[4:]
+    return iso if day else iso[:7] if month else iso[:4]

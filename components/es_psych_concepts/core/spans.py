@@ -171,4 +171,6 @@ SHARED_EXTENSIONS = (
     on_doc("counts", {}, is_read=True),
     # The day on which the note was written, which the caller may give.
     on_doc("note_date"),
+    # "dmy" or "mdy", if the caller knows how the writers order a date.
+    on_doc("date_order"),
 )

@@ -2,6 +2,7 @@
 
 import csv
 import re
+import shutil
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from datetime import date
@@ -10,6 +11,7 @@ from io import StringIO
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any
+from uuid import uuid4
 
 from es_psych_concepts.core.errors import UserError
 from es_psych_concepts.core.extras import require
@@ -51,8 +53,23 @@ def whole_file(path: Path) -> Iterator[Path]:
     try:
         yield partial
         partial.replace(path)
+    except OSError as error:  # a full disk names no file, and the user does not know the partial one
+        raise (
+            type(error)(error.errno, error.strerror, str(path)) if error.errno and not error.filename else error
+        ) from None
     finally:
         partial.unlink(missing_ok=True)
+
+
+@contextmanager
+def folder_beside(path: Path) -> Iterator[Path]:
+    """For what will be moved to `path`. Out of a TemporaryDirectory, it would keep an owner-only ACL on Windows."""
+    folder = path.with_name(f".{path.name}.{uuid4().hex[:8]}.partial")
+    folder.mkdir()
+    try:
+        yield folder
+    finally:
+        shutil.rmtree(folder, ignore_errors=True)
 
 
 @lru_cache(maxsize=512)  # ids, concepts and sentences repeat from row to row

@@ -62,7 +62,8 @@ def _cells(number: int, note: Note) -> dict[str, Any]:
         "note_id": note.id,
         "patient_id": note.patient_id or None,
         "date": note.date,
-        "text": note.text if note.is_readable else None,
+        # The placeholder makes it fail again if a program drops the column that says so.
+        "text": note.text if note.is_readable else "(unreadable)" if note.failure else None,
         READING: json.dumps(reading | {"warnings": note.warnings, "incomplete": note.incomplete}),
     }
 
@@ -72,7 +73,7 @@ def _from_row(row: Sequence[Any]) -> Note:
     facts = json.loads(reading)
     note = Note(note_id, text or "", patient_id or "", day, tuple(map(Part._make, facts["parts"])))
     note.failure, note.skipped, note.warnings = facts["failure"], facts["skipped"], facts["warnings"]
-    note.incomplete = facts["incomplete"]
+    note.incomplete, note.text = facts["incomplete"], note.text if note.is_readable else ""
     return note
 
 

@@ -16,6 +16,8 @@ def to_doc(nlp: Language, note: Note) -> Doc:
     doc = nlp.make_doc(note.text)
     if note.date:
         doc._.note_date = note.date.isoformat()
+    if note.date_order:
+        doc._.date_order = note.date_order
     if note.parts:
         spans = (doc.char_span(start, end, label=title, alignment_mode="expand") for title, start, end in note.parts)
         doc.spans[SECTIONS_KEY] = [span for span in spans if span]

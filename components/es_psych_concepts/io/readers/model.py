@@ -48,6 +48,8 @@ class Note:
     patient_id: str = ""
     date: datetime.date | None = None
     parts: tuple[Part, ...] = ()
+    # The order of dates, if the user gave it.
+    date_order: str | None = field(default=None, kw_only=True)
     # The row's cells other than its text, by the column's name as the file spells it.
     columns: dict[str, str] = field(default_factory=dict)
     # Where the user finds it: a row's number, or a file's name.

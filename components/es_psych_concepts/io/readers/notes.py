@@ -77,6 +77,7 @@ class NoteReader:
         firsts: dict[str, int] = {}
         for number, record in enumerate(self._records(), 1):
             note = self._builder.note(record, number)
+            note.date_order = self.source.date_order
             if note.id != record.id and self._roles["id"]:
                 note.id = self._unused(note.id, copies) if note.id in self._ids else note.id
             elif hash(note.id) in self._repeated:

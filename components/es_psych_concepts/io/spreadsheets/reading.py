@@ -23,6 +23,7 @@ from .findings import FindingRows
 from .medications import MedicationRows
 from .rows import SheetRows
 from .sheets import CONCEPTS, CUES, FINDINGS, LISTS, MEDICATIONS, PHRASES, SECTIONS, Sheet
+from .switches import spell_out
 from .upgrading import base_for, needed_lists
 
 T = TypeVar("T")
@@ -43,6 +44,7 @@ def read_spreadsheet(path: Path, base: Vocabulary) -> Vocabulary:
 class _Reader:
     def __init__(self, path: Path, base: Vocabulary) -> None:
         found = SheetRows(path, base.name)
+        found.mistakes += spell_out(found.rows, base)
         self.base = base if found.is_export else base_for(found.rows, base, str(path))
         self.mistakes = found.mistakes
         self._rows, self._is_export = found.rows, found.is_export

@@ -12,7 +12,7 @@ from ..readers.grid import Table
 from ..readers.names import key
 from ..readers.table import TableRow, is_workbook, named_rows, open_table
 from ..readers.workbook import Workbook
-from .sheets import ABOUT, FORMAT_VERSION, MAX_ROWS, SHEETS
+from .sheets import ABOUT, CUES, FORMAT_VERSION, MAX_ROWS, PHRASES, SHEETS
 
 # How the names start of columns that are only for people: her remarks, and the evidence that `suggest` writes.
 _REMARKS = ("comment", "coment", "note", "nota", "observ", "example", "ejemplo", "mends", "spoils", "score", "new")
@@ -61,6 +61,9 @@ class SheetRows:
         names = set(map(key, table.columns))
         fitting = [each for each in SHEETS if names >= set(map(key, list(each.columns)[: each.required]))]
         sheet = next(iter(fitting or [each for each in SHEETS if key(each.title) == key(title)]), None)
+        # A table that only switches rules off needs none of the usual columns.
+        only_switches = sheet is None and {"rule", "enabled"} <= names
+        sheet = (CUES if "cue" in names else PHRASES) if only_switches else sheet
         if sheet is None:
             if any(get_close_matches(name, ["phrase", "cue", "ingredient"], cutoff=0.7) for name in names):
                 self.mistakes.append(
@@ -69,7 +72,8 @@ class SheetRows:
             return
         columns = list(sheet.columns)
         where = f"{self.path}, sheet {title}" if title else str(self.path)
-        rows = named_rows(table, columns[: sheet.required], columns[sheet.required :], where)
+        required = 0 if only_switches else sheet.required
+        rows = named_rows(table, columns[:required], columns[required:], where)
         if len(rows) > MAX_ROWS:
             raise UserError(f"{where} has more than {MAX_ROWS:,} rows.")
         self.mistakes += [f"{title or 'The header'}: {mistake}" for mistake in _unknown_columns(rows, columns)]

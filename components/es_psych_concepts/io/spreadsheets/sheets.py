@@ -133,6 +133,10 @@ def concept_ids(concepts: Mapping[str, Concept]) -> dict[str, str]:
     return {each.name: each.id for each in concepts.values() if each.name} | {name: name for name in concepts}
 
 
+def says_no(cell: str) -> bool:
+    return _YES_OR_NO.get(key(cell)) is False
+
+
 def is_enabled(cells: Cells) -> bool:
     if key(cells["enabled"] or "yes") not in _YES_OR_NO:
         raise UserError(f"enabled must be yes or no, not '{cells['enabled'][:60]}'.")

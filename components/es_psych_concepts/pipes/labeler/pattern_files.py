@@ -38,9 +38,13 @@ def pattern_error(place: str, line: str, problem: str) -> UserError:
     return UserError(f"{place}: the pattern '{line[:100]}' {problem}.")
 
 
+def expression_files(vocabulary: Vocabulary) -> dict[str, str]:
+    return {name: text for name, text in vocabulary.files.items() if re.fullmatch(r"regex(/.+)?\.txt", name)}
+
+
 def read_patterns(vocabulary: Vocabulary) -> list[Pattern]:
     lists: dict[str, str] = {}
-    files = ((name, text) for name, text in vocabulary.files.items() if re.fullmatch(r"regex(/.+)?\.txt", name))
+    files = expression_files(vocabulary).items()
     groups = [group for name, text in files for group in read_groups(name, text, lists, EXPRESSIONS)]
     return [pattern for group in groups for pattern in _patterns(group, lists, vocabulary)]
 

@@ -38,7 +38,8 @@ class Values(VocabularyPipe):
 
     Parameters:
         vocabulary: A vocabulary's name or folder.
-        day_first: How to read 03/04/2021 where no other date of the note shows it. None follows the language.
+        day_first: How to read 03/04/2021 where no other date of the note shows it. With None, Spanish has the
+            day first. English follows `doc._.date_order`, "dmy" or "mdy", and without it gives only the year.
 
     Example:
         >>> import es_psych_concepts
@@ -79,7 +80,8 @@ class _Note:
         self._name_starts = sorted(self._plain.offsets(span)[0] for span in spans)
         self._name_ends = {(span.label_, start): end for span in spans for start, end in [self._plain.offsets(span)]}
         self._used: set[int] = set()
-        self._day_first = scanner.dates.is_day_first(self._plain.text)
+        written = doc._.note_date and str(doc._.note_date)[:10]
+        self._order = scanner.dates.order_in(self._plain.text, doc._.date_order, written)
 
     def read_after(self, span: Span, measure: Measure) -> bool:
         start, end = self._plain.offsets(span)
@@ -113,7 +115,7 @@ class _Note:
         return self._name_ends.get((label, end + 2), end) if self._plain.text[end : end + 2] == " (" else end
 
     def _scan(self, start: int, end: int) -> list[Item]:
-        items = self._scanner.scan(self._plain.text, start, end, self._day_first)
+        items = self._scanner.scan(self._plain.text, start, end, self._order)
         return [item._replace(role="break") if self._numbers_a_list(item) else item for item in items]
 
     def _numbers_a_list(self, item: Item) -> bool:

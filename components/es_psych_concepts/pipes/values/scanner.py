@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import regex
 
-from es_psych_concepts.core.dates import DatesInText
+from es_psych_concepts.core.dates import DatesInText, Order
 from es_psych_concepts.core.paths import ASSETS
 
 from .measures import known_units, unit_named
@@ -62,21 +62,21 @@ class Scanner:
             regex.IGNORECASE,
         )
 
-    def scan(self, text: str, start: int, end: int, day_first: bool) -> list[Item]:
+    def scan(self, text: str, start: int, end: int, order: Order) -> list[Item]:
         items: list[Item] = []
         for match in self._item.finditer(text, start, max(start, end)):
-            item = self._read(match, day_first)
+            item = self._read(match, order)
             if whole := items and _with_part(items[-1], item):
                 items[-1] = whole
             else:
                 items.append(item)
         return items
 
-    def _read(self, match: "regex.Match[str]", day_first: bool) -> Item:
+    def _read(self, match: "regex.Match[str]", order: Order) -> Item:
         word = match[0].lower()
         item = Item(self._roles.get(word, "unknown"), word, match.start(), match.end(), is_lower_case=word == match[0])
         if match["date"]:
-            return item._replace(role="date", iso=self.dates.iso(match, day_first))
+            return item._replace(role="date", iso=self.dates.iso(match, order))
         unit = (match["unit"] or match["glued"] or "").lower()
         item = item._replace(unit=unit_named(self._counted.get(unit, unit)).symbol or None)
         if match["count"]:

@@ -46,7 +46,10 @@ def _last_in_time(entries: list[Entry]) -> Entry | None:
     if current := [entry for entry in entries if entry.has("now")]:
         return current[0]
     if all(entry.date and NO_YEAR not in entry.date for entry in entries):
-        return max(entries, key=lambda entry: entry.date or "")
+        last = max(entries, key=lambda entry: entry.date or "")
+        # "2021" is neither before nor after "2021-03".
+        is_tied = any(entry is not last and (last.date or "").startswith(entry.date or "") for entry in entries)
+        return None if is_tied else last
     if entries[-1].has("arrow", "change"):
         return entries[-1]
     # A later clause with a verb of its own looks back: "72%, was 80%".

@@ -92,8 +92,11 @@ class ResultsFolder:
     def checkpoint(self, tables: Tables) -> Iterator[Checkpoint]:
         """It stays behind only if it holds work that is not published."""
         self.path.mkdir(parents=True, exist_ok=True)
-        self.unfinished.mkdir(mode=0o700, exist_ok=True)
+        # On Windows, a table that was moved out of a private folder would stay closed to colleagues.
+        self.unfinished.mkdir(exist_ok=True)
         with self._explaining_errors():
+            if not (self.unfinished / "checkpoint.sqlite").exists():
+                (self.unfinished / "checkpoint.sqlite").touch(mode=0o600)
             checkpoint = Checkpoint(self.unfinished / "checkpoint.sqlite", tables)
             try:
                 yield checkpoint

@@ -21,6 +21,9 @@ from .tables import Rows
 from .workers import Workers
 
 _MAX_PROBLEMS_SHOWN = 8
+# Spanish Excel opens a CSV in one column, with broken accents. A workbook is slow to write, so only a small run gets
+# one unasked.
+FOR_EXCEL, MAX_NOTES_FOR_EXCEL = "_excel.xlsx", 1000
 
 
 @dataclass(frozen=True)
@@ -30,11 +33,15 @@ class Writer:
     has_patients: bool
     # The tables that only this kind of store has.
     further: dict[str, Output] = field(default_factory=dict)
+    # Whether the main table is also written as a workbook.
+    for_excel: bool = False
 
     @cached_property
     def files(self) -> dict[str, Output]:
         tables = outputs(self.layout, self.settings, self.has_patients, self.further)
-        return {f"{table}.{suffix}": output for table, output in tables.items() for suffix in self.settings.formats}
+        files = {f"{table}.{suffix}": output for table, output in tables.items() for suffix in self.settings.formats}
+        main = "patients" if self.has_patients else "notes"
+        return files | ({main + FOR_EXCEL: tables[main]} if self.for_excel else {})
 
     def publish(
         self,

@@ -50,9 +50,9 @@ class _Row(NamedTuple):
 
 def read(path: Path) -> list[Review]:
     try:
+        book = openpyxl.load_workbook(path, data_only=True)
         sheets = {
-            sheet.title: [["" if cell is None else str(cell) for cell in row] for row in sheet.values]
-            for sheet in openpyxl.load_workbook(path, data_only=True)
+            sheet.title: [["" if cell is None else str(cell) for cell in row] for row in sheet.values] for sheet in book
         }
         records = [json.loads("".join(row)) for row in sheets.pop(SOURCE_SHEET) if any(row)]
         notes = {note.id: note for note in (unlabelled(record.pop("text"), record) for record in records)}
@@ -61,6 +61,7 @@ def read(path: Path) -> list[Review]:
     except (*WRONG_SHAPE, BadZipFile, InvalidFileException):
         raise UserError(f"{path} is not a workbook from `review export`, or has lost its hidden sheet.") from None
     try:
+        _refuse_crossed_out(book)
         passages = any(map(is_passages, notes.values()))
         columns = ["concept", "present"] if passages else ["words", "concept", "wrong", *FLAGS, "reviewed"]
         by_note = defaultdict(list)
@@ -72,6 +73,13 @@ def read(path: Path) -> list[Review]:
         return [review(note, by_note[note.id])._replace(reviewer=path.name) for note in notes.values()]
     except UserError as error:
         raise UserError(f"{path}, {error}") from None
+
+
+def _refuse_crossed_out(book: openpyxl.Workbook) -> None:
+    """Read as it stands, a mention that the reviewer rejected in this way would count as right."""
+    for cell in (cell for sheet in book for row in sheet.iter_rows() for cell in row):
+        if cell.value is not None and cell.has_style and cell.font.strike:
+            raise UserError(f"row {cell.row}: a cell is crossed out. Put an x under 'wrong', or delete what is wrong.")
 
 
 def _header(sheets: dict[str, list[list[str]]]) -> tuple[str, int, list[str]]:

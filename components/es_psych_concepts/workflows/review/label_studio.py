@@ -13,6 +13,7 @@ from es_psych_concepts.core.errors import UserError
 from es_psych_concepts.core.mention import FLAGS
 from es_psych_concepts.gold import GoldNote
 from es_psych_concepts.gold.labels import display_name
+from es_psych_concepts.io.writers import whole_file
 from es_psych_concepts.vocabulary import Vocabulary
 
 from .model import Review, concepts_asked, envelope, is_passages, mention, unlabelled, with_decisions, with_mentions
@@ -23,7 +24,8 @@ _COLOURS = ("#4c78a8", "#f58518", "#54a24b", "#e45756", "#72b7b2", "#b279a2", "#
 
 def write(tasks: list[GoldNote], vocabulary: Vocabulary, path: Path) -> list[Path]:
     content = json.dumps([_task(task, vocabulary) for task in tasks], ensure_ascii=False, indent=1)
-    path.write_text(content, encoding="utf-8")
+    with whole_file(path) as partial:
+        partial.write_text(content, encoding="utf-8")
     config = path.with_suffix(COMPANION)
     config.write_text(_config(tasks, vocabulary), encoding="utf-8")
     return [path, config]

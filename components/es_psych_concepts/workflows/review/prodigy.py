@@ -3,6 +3,7 @@
 Prodigy's spans carry no attributes, so a flag is a second span on the same words, labelled NEGATED and so on.
 """
 
+import zlib
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -15,6 +16,7 @@ from es_psych_concepts.core.mention import FLAGS
 from es_psych_concepts.gold import GoldNote
 from es_psych_concepts.gold.jsonl import write_records
 from es_psych_concepts.gold.labels import display_name
+from es_psych_concepts.io.writers import whole_file
 from es_psych_concepts.matching.tokenizer import make_tokenizer
 from es_psych_concepts.vocabulary import Vocabulary
 
@@ -25,13 +27,29 @@ COMPANION = ".labels.txt"
 
 def write(tasks: list[GoldNote], vocabulary: Vocabulary, path: Path) -> list[Path]:
     tokenizer = make_tokenizer(spacy.blank(vocabulary.language))
-    write_records((_task(task, tokenizer(task.text), vocabulary) for task in tasks), path)
+    hashes: set[int] = set()
+    with whole_file(path) as partial:
+        write_records(
+            (_task(task, tokenizer(task.text), vocabulary) | _identity(task, hashes) for task in tasks), partial
+        )
     if is_passages(tasks[0]):
         return [path]
     labels = path.with_suffix(COMPANION)
     names = [*(flag.upper() for flag in FLAGS), *(concept.id for concept in concepts_asked(tasks, vocabulary))]
     labels.write_text("\n".join(names) + "\n", encoding="utf-8")
     return [path, labels]
+
+
+def _identity(task: GoldNote, taken: set[int]) -> dict[str, Any]:
+    """Prodigy drops a task that hashes as an earlier one does, and notes often have the same text.
+
+    It keeps hashes that a task brings. A recipe that hashes anew takes in the key "input" as well as the text.
+    """
+    number = zlib.crc32(f"{task.id}\0{task.text}".encode()) >> 1
+    while number in taken:
+        number = (number + 1) % 2**31
+    taken.add(number)
+    return {"input": f"note {task.id}", "_input_hash": number, "_task_hash": number}
 
 
 def _task(task: GoldNote, doc: Doc, vocabulary: Vocabulary) -> dict[str, Any]:

@@ -1,5 +1,6 @@
 """From a reviewer's corrections to rows for the user's vocabulary spreadsheet."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
@@ -19,10 +20,12 @@ from es_psych_concepts.vocabulary import Phrase, Vocabulary
 MAX_WORDS = 10
 MIN_REPEATS = 2  # before a whole rule or wording is ruled out
 _NEIGHBOURS = 3
+_ABBREVIATION = 4
+_NEGATIVES = ("no", "sin", "not", "without")
 
 
 class Suggestion(NamedTuple):
-    """The columns of the spreadsheet's Phrases sheet, then the mentions that the row would mend and would spoil."""
+    """The columns of the spreadsheet's Phrases sheet, then the labelled mentions that the row would mend and spoil."""
 
     concept: str
     phrase: str
@@ -31,6 +34,9 @@ class Suggestion(NamedTuple):
     rule: str
     mends: int
     spoils: int
+    # What it changes in notes that nobody labelled.
+    new_hits: int | None = None
+    examples: str = ""
 
 
 class _Wording(NamedTuple):
@@ -54,9 +60,31 @@ def suggest(nlp: Language, gold: Sequence[GoldNote]) -> list[Suggestion]:
     repeated = {key: spans for key, spans in _wordings(to_exclude, "exclusion").items() if len(spans) >= MIN_REPEATS}
     mostly_false = dict(_worthwhile(repeated, reviewed, vocabulary))
     others = [span for span in to_exclude if _wording(span, "exclusion") not in mostly_false]
-    wordings = _wordings(missed, "mention") | _wordings(map(_with_neighbours, others), "exclusion")
+    common = _common_words(nlp, vocabulary)
+    telling = {key: spans for key, spans in _wordings(missed, "mention").items() if not _is_common(key, spans, *common)}
+    wordings = telling | _wordings(map(_with_neighbours, others), "exclusion")
     rows += [*mostly_false.values(), *(row for _, row in _worthwhile(wordings, reviewed, vocabulary))]
     return sorted(rows, key=lambda row: (row.spoils - row.mends, row.concept, row.phrase))
+
+
+def _common_words(nlp: Language, vocabulary: Vocabulary) -> tuple[set[str], set[str]]:
+    """The words that say nothing, and those that the vocabulary's writers knew but took only beside others."""
+    written = [*(phrase.text for phrase in vocabulary.phrases), *vocabulary.lists.values()]
+    known = {_stem(word) for word in re.findall(r"(?<![@\w])[^\W\d_]+", fold(" ".join(written)))}
+    return set(map(fold, nlp.Defaults.stop_words)), known
+
+
+def _stem(word: str) -> str:
+    return re.sub(r"(?<=...)[aoe]?s?$", "", word)
+
+
+def _is_common(wording: _Wording, spans: list[Span], fillers: set[str], known: set[str]) -> bool:
+    """A few notes cannot show how often a bare "intento" is no attempt at suicide."""
+    if spans[0].text.isupper() and len(spans[0].text) <= _ABBREVIATION or not all(map(str.isalpha, wording.words)):
+        return False
+    # In "no come", the negative is what makes the symptom.
+    telling = [word for word in wording.words if word not in fillers or word in _NEGATIVES]
+    return not telling or (len(telling) == 1 and _stem(telling[0]) in known)
 
 
 def _outcomes(
@@ -147,5 +175,5 @@ def _spoiled(
 def in_notation(span: Span) -> str:
     """Marks are quoted, and so is an abbreviation, which then matches only in capitals."""
     words = [token.text for token in span if not token.is_space]
-    is_abbreviation = len(words) == 1 and words[0].isupper() and len(words[0]) <= 4
+    is_abbreviation = len(words) == 1 and words[0].isupper() and len(words[0]) <= _ABBREVIATION
     return " ".join(word.lower() if word[0].isalnum() and not is_abbreviation else f'"{word}"' for word in words)

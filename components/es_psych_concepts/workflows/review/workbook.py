@@ -3,18 +3,19 @@
 import json
 import re
 from collections.abc import Iterator
+from io import BytesIO
 from itertools import groupby
 from math import ceil
 from pathlib import Path
 from typing import Any
 
 import xlsxwriter
-from xlsxwriter.exceptions import FileCreateError
 
 from es_psych_concepts.core.errors import UserError
 from es_psych_concepts.core.mention import FLAGS
 from es_psych_concepts.gold import GoldNote
 from es_psych_concepts.gold.labels import display_name
+from es_psych_concepts.io.writers import whole_file
 from es_psych_concepts.vocabulary import Vocabulary
 
 from .model import concepts_asked, envelope, is_passages
@@ -42,7 +43,8 @@ _STRETCH = re.compile(r".{1,600}\Z|.{200,600}(?:\n|\. )|.{1,600}\s|.{1,600}", re
 
 
 def write(tasks: list[GoldNote], vocabulary: Vocabulary, path: Path) -> list[Path]:
-    book = xlsxwriter.Workbook(path)
+    # In memory, or the notes would pass through the system's temporary folder.
+    book = xlsxwriter.Workbook(content := BytesIO(), {"in_memory": True})
     sheet = _ReviewSheet(book, vocabulary, is_passages(tasks[0]))
     for task in tasks:
         sheet.add(task)
@@ -62,9 +64,11 @@ def write(tasks: list[GoldNote], vocabulary: Vocabulary, path: Path) -> list[Pat
         record = json.dumps({"text": task.text, **envelope(task)}).replace("_", r"\u005f")
         for column, start in enumerate(range(0, len(record), _MAX_CELL)):
             source.write_string(row, column, record[start : start + _MAX_CELL])
+    book.close()
     try:
-        book.close()
-    except FileCreateError:
+        with whole_file(path) as partial:
+            partial.write_bytes(content.getbuffer())
+    except PermissionError:
         raise UserError(f"{path} cannot be written. Is it open in Excel?") from None
     return [path]
 

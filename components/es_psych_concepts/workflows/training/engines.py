@@ -15,6 +15,7 @@ from es_psych_concepts.core.errors import UserError
 from es_psych_concepts.core.paths import CONFIGS
 from es_psych_concepts.evaluation.predictions import docs_of
 from es_psych_concepts.gold import write_gold
+from es_psych_concepts.io.writers import folder_beside
 from es_psych_concepts.pipelines import pipeline_names, use_vocabulary, vocabulary_of
 from es_psych_concepts.pipes.trained.encoder import ENCODER
 from es_psych_concepts.pipes.trained.gate import RULES, TRAINED
@@ -112,8 +113,8 @@ class Training:
             not each or each.saw_real_notes for each in records
         )
         nlp.meta["name"] = out.name
-        with TemporaryDirectory(dir=out.parent) as name:
-            nlp.to_disk(folder := Path(name) / "pipeline")
+        with folder_beside(out) as scratch:
+            nlp.to_disk(folder := scratch / "pipeline")
             write_provenance(Provenance(is_real, self.training_notes), folder)
             if out.exists():
                 shutil.rmtree(out)

@@ -6,11 +6,11 @@ import shutil
 import subprocess
 import sys
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from es_psych_concepts.about import __version__
 from es_psych_concepts.core.errors import UserError
 from es_psych_concepts.core.extras import require
+from es_psych_concepts.io.writers import folder_beside
 from es_psych_concepts.pipes.trained.encoder import ENCODER
 
 from .provenance import read_provenance
@@ -59,13 +59,12 @@ def build_wheel(folder: Path, wheel: Path) -> None:
     extra = "[hf]" if {ENCODER, "llm"} & set(meta["pipeline"]) else ""
     meta |= {"requirements": [f"{OUR_NAME}{extra}>={__version__}"], "license": ""}
     # Beside the wheel, since the system's temporary folder may be no place for what a model holds.
-    with TemporaryDirectory(dir=wheel.parent) as temporary:
-        scratch = Path(temporary)
+    with folder_beside(wheel) as scratch:
         (scratch / "meta.json").write_text(json.dumps(meta), encoding="utf-8")
         package(
             folder, scratch, scratch / "meta.json", name=name.partition("_")[2], version=version, create_sdist=False
         )
-        command = [sys.executable, "-m", "build", "--wheel", "--no-isolation", "--outdir", temporary]
+        command = [sys.executable, "-m", "build", "--wheel", "--no-isolation", "--outdir", str(scratch)]
         built = subprocess.run(
             [*command, scratch / f"{name}-{version}"], capture_output=True, text=True, errors="replace"
         )
