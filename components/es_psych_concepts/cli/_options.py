@@ -10,6 +10,7 @@ from typing import Any
 import click
 
 from es_psych_concepts.core.errors import UserError
+from es_psych_concepts.core.texts import LANGUAGES
 from es_psych_concepts.io.readers import Source
 from es_psych_concepts.io.readers.dates import ORDERS
 from es_psych_concepts.io.readers.ids import PATIENT_ID_CHOICES
@@ -26,6 +27,11 @@ Command = Callable[..., Any]
 SOME_FAILED = 3
 
 overwrite_option = click.option("--overwrite", is_flag=True, help="Replace what an earlier run wrote to --out.")
+language_option = click.option(
+    "--language",
+    type=click.Choice(LANGUAGES, case_sensitive=False),
+    help="The language in which you read the result. By default, that of the notes.",
+)
 
 
 def _known_encoding(ctx: click.Context, param: click.Parameter, name: str | None) -> str | None:

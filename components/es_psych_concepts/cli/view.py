@@ -1,13 +1,22 @@
 from pathlib import Path
 
 import click
+from tqdm import tqdm
 
 from es_psych_concepts.io.readers import NoteReader, Source
 from es_psych_concepts.pipelines import vocabulary_of
 from es_psych_concepts.workflows.spec import PipelineSpec
 
 from ._command import Subcommand
-from ._options import SOME_FAILED, claim_file, find_concept, input_options, overwrite_option, pipeline_options
+from ._options import (
+    SOME_FAILED,
+    claim_file,
+    find_concept,
+    input_options,
+    language_option,
+    overwrite_option,
+    pipeline_options,
+)
 
 
 @click.command(cls=Subcommand)
@@ -20,6 +29,7 @@ from ._options import SOME_FAILED, claim_file, find_concept, input_options, over
 @click.option("--patient", "patients", multiple=True, metavar="ID", help="Only this patient's notes. Repeatable.")
 @click.option("--note", "note_ids", multiple=True, metavar="ID", help="Only this note. Repeatable.")
 @click.option("--limit", type=click.IntRange(1), default=500, metavar="N", help="The most notes to show.")
+@language_option
 @overwrite_option
 def command(
     source: Source,
@@ -29,24 +39,29 @@ def command(
     patients: tuple[str, ...],
     note_ids: tuple[str, ...],
     limit: int,
+    language: str | None,
     overwrite: bool,
 ) -> None:
     """Write a page of notes with their mentions highlighted. It opens in any browser, offline."""
     from es_psych_concepts.io.writers import whole_file
-    from es_psych_concepts.workflows.view import view_page
+    from es_psych_concepts.workflows.view.page import view_page
+    from es_psych_concepts.workflows.view.selection import Selection, chosen_notes
 
     claim_file(out, overwrite, *source.paths, pipeline.vocabulary)
     nlp = pipeline.open()
-    wanted = {find_concept(concept, vocabulary_of(nlp)) for concept in concepts}
+    vocabulary = vocabulary_of(nlp)
+    wanted = list(dict.fromkeys(find_concept(concept, vocabulary) for concept in concepts))
     reader = NoteReader(source)
-    notes = (note for note in reader if note.id in (note_ids or [note.id]))
-    notes = (note for note in notes if note.patient_id in (patients or [note.patient_id]))
-    page, shown, is_cut = view_page(nlp, notes, wanted, limit)
+    notes = chosen_notes(tqdm(reader, unit="note", disable=None, delay=2), patients, note_ids)
+    selection = Selection(nlp, notes, wanted, limit)
     with whole_file(out) as partial:
-        partial.write_text(page, encoding="utf-8", newline="")
+        partial.write_text(view_page(selection, language or vocabulary.language), encoding="utf-8", newline="")
     for notice in reader.notices:
         click.echo(notice, err=True)
-    click.echo(f"Wrote {'the first ' if is_cut else ''}{len(shown):,} notes to {out}")
-    if failed := sum(each.has_failed for each in shown):
-        click.echo(f"{failed:,} of them failed; the page says why.", err=True)
+    click.echo(f"Wrote {len(selection.shown):,} notes to {out}")
+    if left_out := selection.left_out:
+        affirmed = f", and {left_out['affirmed']:,} of those affirm a concept that you chose" if wanted else ""
+        click.echo(f"{left_out.total():,} more did not fit{affirmed}. Raise --limit, or choose fewer.", err=True)
+    if selection.failed_count:
+        click.echo(f"{selection.failed_count:,} of the notes failed; the page says why.", err=True)
         raise SystemExit(SOME_FAILED)

@@ -2,5 +2,17 @@
 
 from .environment import STATIC, environment, render
 from .highlight import Mark, Segment, marks_of, marks_within, segments
+from .passages import Passage, passages
 
-__all__ = ["STATIC", "Mark", "Segment", "environment", "marks_of", "marks_within", "render", "segments"]
+__all__ = [
+    "STATIC",
+    "Mark",
+    "Passage",
+    "Segment",
+    "environment",
+    "marks_of",
+    "marks_within",
+    "passages",
+    "render",
+    "segments",
+]
