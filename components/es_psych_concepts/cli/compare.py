@@ -20,7 +20,7 @@ from ._command import Subcommand
 from ._comparing import echo_comparison
 from ._folder import results_folder
 from ._llm import llm_options
-from ._options import SOME_FAILED, overwrite_option, pipeline_option, vocabulary_option
+from ._options import SOME_FAILED, language_option, overwrite_option, pipeline_option, vocabulary_option
 from ._scoring import EXISTING, out_folder_option, scoring_options
 
 
@@ -39,6 +39,7 @@ from ._scoring import EXISTING, out_folder_option, scoring_options
 @click.option("--train", type=EXISTING, help="Count frequency and lexical variety in this gold file, not in GOLD.")
 @click.option("--reviewers", nargs=2, type=EXISTING, help="Two reviewers' gold files, to set F1 against their kappa.")
 @scoring_options
+@language_option
 @overwrite_option
 @llm_options
 def command(
@@ -50,6 +51,7 @@ def command(
     task: str,
     train: Path | None,
     reviewers: tuple[Path, Path] | None,
+    language: str | None,
     overwrite: bool,
     llm_config: dict[str, Any],
     **scoring: Any,
@@ -86,7 +88,9 @@ def command(
         for name, notes in gold.items():
             predicted = {method: predict(nlp, notes) for method, nlp in opened.items()} | stored[name]
             results[name] = compare(notes, predicted, concepts, **scoring)
-        write_comparison(results, task, out, training=training, agreement=agreement)
+        write_comparison(
+            results, task, out, training=training, agreement=agreement, language=language or concepts.language
+        )
     if echo_comparison(results, task, out / PAGE):
         raise SystemExit(SOME_FAILED)
 

@@ -10,7 +10,7 @@ from es_psych_concepts.workflows.spec import PipelineSpec
 
 from ._command import Subcommand
 from ._folder import results_folder
-from ._options import SOME_FAILED, overwrite_option, pipeline_options
+from ._options import SOME_FAILED, language_option, overwrite_option, pipeline_options
 from ._scoring import EXISTING, out_folder_option, scoring_options
 
 
@@ -19,15 +19,23 @@ from ._scoring import EXISTING, out_folder_option, scoring_options
 @out_folder_option
 @click.option("--predictions", type=EXISTING, help="Score this JSONL file or `extract` folder, and run no pipeline.")
 @scoring_options
+@language_option
 @overwrite_option
 @pipeline_options
 def command(
-    gold: Path, out: Path, predictions: Path | None, overwrite: bool, pipeline: PipelineSpec, **scoring: Any
+    gold: Path,
+    out: Path,
+    predictions: Path | None,
+    language: str | None,
+    overwrite: bool,
+    pipeline: PipelineSpec,
+    **scoring: Any,
 ) -> None:
     """Measure a pipeline against labelled notes, and write a report.
 
     GOLD is a JSONL file, a DocBin, or a marked-up file or folder. The exit status is 3 if a note failed.
     """
+    from es_psych_concepts.evaluation.methods import Method
     from es_psych_concepts.evaluation.predictions import predict, read_predictions, write_predictions
     from es_psych_concepts.evaluation.reports import EVALUATION_FILES, METRICS, write_evaluation
     from es_psych_concepts.evaluation.scoring import score
@@ -42,9 +50,9 @@ def command(
         if predicted is None:
             raise UserError(f"{predictions} has none of the note ids of {gold}.")
         evaluation = score(notes, predicted, vocabulary, **scoring)
-        write_evaluation(
-            evaluation, f"the predictions “{predictions.name}”" if predictions else _in_words(pipeline), out
-        )
+        method = Method(Path(pipeline.name).name, Path(pipeline.llm.get("model") or "").name)
+        method = Method(predictions.name, is_stored=True) if predictions else method
+        write_evaluation(evaluation, method, out, language or vocabulary.language)
         if not predictions:
             write_predictions(predicted, stored)
 
@@ -52,6 +60,9 @@ def command(
     for metric, title in METRICS.items():
         figures = "".join(f"{scores.overall[metric]!s:22}" for scores in evaluation.tasks.values())
         click.echo(f"{title:18}{figures}".rstrip().replace("–", "-"))
+    if by_patient := evaluation.by_patient:
+        figures = ", ".join(f"{name} {by_patient.overall[name]}" for name in ("precision", "recall"))
+        click.echo(f"Ever affirmed, in {by_patient.patients:,} patients: {figures}".replace("–", "-"))
     click.echo(f"{len(evaluation.gold)} notes scored, {len(evaluation.failed_ids)} failed. Open {out / 'report.html'}")
     if evaluation.failed_ids:
         raise SystemExit(SOME_FAILED)
@@ -66,10 +77,3 @@ def _warn_of_shifted_offsets(notes: list[GoldNote]) -> None:
             "Offsets must count the code points of the text as it stands, with CRLF as two.",
             err=True,
         )
-
-
-def _in_words(pipeline: PipelineSpec) -> str:
-    """With no folder or address in it, since the report is shared."""
-    words = f"the pipeline “{Path(pipeline.name).name}”"
-    model = pipeline.llm.get("model")
-    return f"{words} with the model “{Path(model).name}”" if model else words

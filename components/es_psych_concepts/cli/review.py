@@ -16,7 +16,15 @@ from es_psych_concepts.workflows.spec import PipelineSpec
 
 from ._command import Subgroup
 from ._folder import results_folder
-from ._options import SOME_FAILED, claim_file, find_concept, input_options, overwrite_option, pipeline_options
+from ._options import (
+    SOME_FAILED,
+    claim_file,
+    find_concept,
+    input_options,
+    language_option,
+    overwrite_option,
+    pipeline_options,
+)
 from ._scoring import EXISTING, concept_options, out_folder_option, seed_option
 
 _WRITERS = {"label-studio": "label_studio", "prodigy": "prodigy", "xlsx": "workbook"}
@@ -108,9 +116,10 @@ def import_(files: tuple[Path, ...], out: Path, reviewer: str | None, overwrite:
 @click.argument("first", type=EXISTING)
 @click.argument("second", type=EXISTING)
 @out_folder_option
+@language_option
 @overwrite_option
 @concept_options
-def agree(first: Path, second: Path, out: Path, overwrite: bool, vocabulary: Vocabulary) -> None:
+def agree(first: Path, second: Path, out: Path, language: str | None, overwrite: bool, vocabulary: Vocabulary) -> None:
     """Measure Cohen's kappa between two reviewers' gold files, and list their disagreements."""
     from es_psych_concepts.evaluation import agreement
     from es_psych_concepts.evaluation.estimates import Estimate
@@ -119,9 +128,9 @@ def agree(first: Path, second: Path, out: Path, overwrite: bool, vocabulary: Voc
     result = agreement.agree(read_gold(first, vocabulary), read_gold(second, vocabulary), vocabulary)
     names = ("first", "second") if first.stem == second.stem else (first.stem, second.stem)
     with results_folder(out, AGREEMENT_FILES, overwrite, first, second, renew=True):
-        disagreements = write_agreement(result, names, out)
+        disagreements = write_agreement(result, names, out, language or vocabulary.language)
     for task, kappa in result.overall.items():
-        click.echo(f"Cohen's kappa, {task}: {Estimate(kappa.value)}")
+        click.echo(f"Cohen's kappa, {task}: {Estimate(kappa.value, kappa.low, kappa.high)}".replace("–", " to "))
     click.echo(f"{disagreements:,} disagreements in {len(result.first):,} shared notes. Open {out / 'agreement.html'}")
 
 

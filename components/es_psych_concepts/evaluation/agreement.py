@@ -1,7 +1,7 @@
 """How far two reviewers agree, and where they do not."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -10,8 +10,10 @@ from es_psych_concepts.core.mention import TASKS
 from es_psych_concepts.gold import GoldNote
 from es_psych_concepts.vocabulary import Vocabulary
 
+from .estimates import FEW, Bootstrap, estimate, ratio
 from .mistakes import Mistake, mistakes
 from .notes import judgements, presence
+from .scoring import RESAMPLES
 
 
 @dataclass(frozen=True)
@@ -22,6 +24,8 @@ class Kappa:
     both: int
     first_only: int
     second_only: int
+    low: float | None = None
+    high: float | None = None
 
 
 @dataclass(frozen=True)
@@ -33,6 +37,11 @@ class Agreement:
     # By task, then by concept; `overall` pools all decisions.
     concepts: dict[str, dict[str, Kappa]]
     overall: dict[str, Kappa]
+
+    def worst_first(self, task: str) -> list[tuple[str, Kappa]]:
+        """The concepts that either reviewer gave a note. Of equal κ, the one with more disagreements comes first."""
+        given = [(name, k) for name, k in self.concepts[task].items() if k.both + k.first_only + k.second_only]
+        return sorted(given, key=lambda each: _rank(each[1]))
 
     def disagreements(self) -> Iterator[Mistake]:
         """With the first reviewer in the place of the gold."""
@@ -48,20 +57,34 @@ def agree(first: Sequence[GoldNote], second: Sequence[GoldNote], vocabulary: Voc
     if changed := [a.id for a, b in zip(ours, theirs, strict=True) if a.text != b.text]:
         raise UserError(f"The two reviewers read different texts under the id {changed[0]}.")
     concepts, overall = {}, {}
+    # κ is about these notes, so a sample's weights do not count.
+    bootstrap = Bootstrap([replace(note, weight=1.0) for note in ours], RESAMPLES, seed=0)
     for task in TASKS:
         judged = judgements(ours, vocabulary, task) & judgements(theirs, vocabulary, task)
         a, b = presence(ours, vocabulary, task), presence(theirs, vocabulary, task)
-        overall[task] = _kappa(a[judged], b[judged])
-        concepts[task] = {
-            concept: _kappa(a[judged[:, i], i], b[judged[:, i], i]) for i, concept in enumerate(vocabulary.concepts)
-        }
+        sums = np.array([bootstrap.sums(cell & judged) for cell in (a & b, a & ~b, ~a & b, ~a & ~b)])
+        overall[task] = _kappa(sums.sum(axis=2))
+        concepts[task] = {concept: _kappa(sums[:, :, i]) for i, concept in enumerate(vocabulary.concepts)}
     return Agreement(vocabulary, ours, theirs, concepts, overall)
 
 
-def _kappa(first: np.ndarray, second: np.ndarray) -> Kappa:
-    is_defined = (first | second).any() and not (first & second).all()
-    counts = (int(cells.sum()) for cells in (first & second, first & ~second, ~first & second))
-    if not is_defined:
-        return Kappa(None, *counts)
-    by_chance = first.mean() * (~second).mean() + (~first).mean() * second.mean()
-    return Kappa(float(1 - (first != second).mean() / by_chance), *counts)
+def _kappa(tables: np.ndarray) -> Kappa:
+    """A row for each cell of the two-by-two table: both, the first, the second, neither. A column for each resample."""
+    both, first, second, neither = map(int, tables[:, 0])
+    value, low, high = figure = estimate(_cohen(*tables))
+    if value is not None and min(both, first + second, neither) < FEW:
+        # A cell with no note has none in any resample, so tables are also drawn from Jeffreys' posterior.
+        drawn = np.random.default_rng(0).dirichlet(tables[:, 0] + 0.5, RESAMPLES)
+        posterior = estimate(np.append(value, _cohen(*drawn.T)))
+        bounds = [each for each in (*figure, *posterior) if each is not None]
+        low, high = min(bounds), max(bounds)
+    return Kappa(value, both, first, second, low, high)
+
+
+def _cohen(both: np.ndarray, first: np.ndarray, second: np.ndarray, neither: np.ndarray) -> np.ndarray:
+    by_chance = (both + first) * (first + neither) + (both + second) * (second + neither)
+    return ratio(2 * (both * neither - first * second), by_chance)
+
+
+def _rank(kappa: Kappa) -> tuple[float, int]:
+    return 1.0 if kappa.value is None else kappa.value, -kappa.first_only - kappa.second_only

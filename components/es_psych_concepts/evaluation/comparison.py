@@ -14,6 +14,7 @@ from es_psych_concepts.gold import GoldNote
 from es_psych_concepts.vocabulary import Vocabulary
 
 from .agreement import Agreement
+from .estimates import Scores
 from .notes import MIN_SUPPORT
 from .scoring import Evaluation, score
 
@@ -31,6 +32,17 @@ class Difference(NamedTuple):
     statistic: float | None = None
     p: float | None = None
     p_adjusted: float | None = None
+
+
+class Gap(NamedTuple):
+    """A concept on which the methods differ, by `size` between the best and the worst in `metric`."""
+
+    concept: str
+    metric: str
+    size: float
+    # Whether the worst rests on at least MIN_SUPPORT notes.
+    is_supported: bool
+    scores: dict[str, Scores]
 
 
 class Correlation(NamedTuple):
@@ -80,6 +92,33 @@ def ranks(methods: Mapping[str, Evaluation], task: str) -> dict[str, dict[str, i
     return ranked
 
 
+def gaps(methods: Mapping[str, Evaluation], task: str) -> list[Gap]:
+    """The largest first, since pooled figures hide what happens to one concept."""
+    scored = {name: run.tasks[task].concepts for name, run in methods.items() if run.gold}
+    found = []
+    for concept in next(iter(scored.values())) if len(scored) > 1 else ():
+        scores = {name: concepts[concept] for name, concepts in scored.items()}
+        if both := [gap for metric in ("recall", "precision") if (gap := _gap(concept, metric, scores))]:
+            found.append(max(both, key=_weight))
+    return sorted(found, key=_weight, reverse=True)
+
+
+def _gap(concept: str, metric: str, scores: dict[str, Scores]) -> Gap | None:
+    wrong = "fn" if metric == "recall" else "fp"
+    # An undefined figure has no wrong note behind it.
+    (worst, notes), *_, (best, _) = sorted(
+        (1.0 if (value := each[metric].value) is None else value, -(each.counts["tp"] + each.counts[wrong]))
+        for each in scores.values()
+    )
+    if not (size := round(best - worst, 12)):
+        return None
+    return Gap(concept, metric, size, -notes >= MIN_SUPPORT, scores)
+
+
+def _weight(gap: Gap) -> tuple[bool, float]:
+    return gap.is_supported, gap.size
+
+
 def differences(results: Results, task: str) -> list[Difference]:
     """Wilcoxon's signed-rank test on per-concept F1 for each pair of methods, corrected over all the tests made."""
     rows = [
@@ -93,11 +132,11 @@ def differences(results: Results, task: str) -> list[Difference]:
 
 def _difference(test_set: str, first: str, second: str, a: dict[str, float], b: dict[str, float]) -> Difference:
     # Rounded, or equal differences would not be ranked as ties.
-    gaps = np.array([a[concept] - b[concept] for concept in a if concept in b]).round(12)
-    row = Difference(test_set, first, second, len(gaps), float(gaps.mean()) if gaps.size else None)
-    if not gaps.any():
+    deltas = np.array([a[concept] - b[concept] for concept in a if concept in b]).round(12)
+    row = Difference(test_set, first, second, len(deltas), float(deltas.mean()) if deltas.size else None)
+    if not deltas.any():
         return row
-    test = stats.wilcoxon(gaps)
+    test = stats.wilcoxon(deltas)
     return row._replace(statistic=float(test.statistic), p=float(test.pvalue))
 
 

@@ -6,10 +6,11 @@ from typing import Any, NamedTuple
 
 from es_psych_concepts.gold import GoldNote
 from es_psych_concepts.io.writers import write_table
+from es_psych_concepts.vocabulary import Wording
 
 from . import plots
 from .agreement import Agreement
-from .comparison import Correlation, Difference, Results, concept_traits, correlations, differences, ranks
+from .comparison import Correlation, Difference, Results, concept_traits, correlations, differences, gaps, ranks
 from .reports import cells_of, write_page
 
 PAGE, TABLE = "comparison.html", "comparison.csv"
@@ -38,6 +39,7 @@ def write_comparison(
     study: StudyTable | None = None,
     training: Sequence[GoldNote] | None = None,
     agreement: Agreement | None = None,
+    language: str = "en",
 ) -> None:
     """Write the page, the study's table, and the usual tables that are in `files`.
 
@@ -70,14 +72,20 @@ def write_comparison(
         test_set: {method: run.tasks[task].overall["micro_f1"] for method, run in methods.items()}
         for test_set, methods in results.items()
     }
+    wording = Wording(fullest.vocabulary, language)
+    compared = {
+        name: methods for name, methods in results.items() if sum(bool(run.gold) for run in methods.values()) > 1
+    }
     write_page(
         folder / PAGE,
         PAGE,
+        wording,
+        gaps={test_set: gaps(methods, task) for test_set, methods in compared.items()},
         results=results,
         task=task,
         ranks=ranked,
         study=study,
         differences=tested,
         correlations=correlated,
-        plot=plots.interval_plot(f1, "Micro F1"),
+        plot=plots.interval_plot(f1, wording.texts("metric.micro_f1")),
     )

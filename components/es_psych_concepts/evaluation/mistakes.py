@@ -3,10 +3,11 @@
 from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
-from es_psych_concepts.core.mention import TASKS, Mention
+from es_psych_concepts.core.mention import TASKS, Mention, is_affirmed
 from es_psych_concepts.gold import GoldNote
 from es_psych_concepts.vocabulary import Vocabulary
 
+from .notes import answers
 from .spans import pair_spans
 
 CONTEXT = 90  # characters on each side of a mention
@@ -39,6 +40,31 @@ def mistakes(gold: Sequence[GoldNote], predicted: Sequence[GoldNote], vocabulary
         for mistake in (_of_mentions if by_mention else _of_note)(note, found, vocabulary):
             if all(side.judged is None or mistake.concept in side.judged for side in (note, found)):
                 yield mistake
+
+
+def note_mistakes(
+    gold: Sequence[GoldNote], predicted: Sequence[GoldNote], vocabulary: Vocabulary, task: str
+) -> Iterator[Mistake]:
+    """One for each false or missed note that the task's scores count."""
+    _, expected, found = answers(gold, predicted, vocabulary, task)
+    concepts = list(vocabulary.concepts)
+    for row, column in zip(*(expected != found).nonzero(), strict=True):
+        concept, is_missed = concepts[column], expected[row, column]
+        has, lacks = (gold[row], predicted[row]) if is_missed else (predicted[row], gold[row])
+        own, others = ([s for s in side.spans if concept in vocabulary.lineage(s.label)] for side in (has, lacks))
+        span = next((each for each in own if task == "mentioned" or is_affirmed(each.flags)), None)
+        other = max(others, key=lambda each: span is not None and each.overlaps(span), default=None)
+        says_more = _status(span) if span else _verdict(has, concept, vocabulary)
+        says_less = _status(other) if other else _verdict(lacks, concept, vocabulary)
+        if is_missed:
+            yield Mistake(gold[row], concept, "missed", says_more, says_less, span or other)
+        else:
+            yield Mistake(gold[row], concept, "false", says_less, says_more, span or other)
+
+
+def _verdict(note: GoldNote, concept: str, vocabulary: Vocabulary) -> str:
+    held = (task for task in TASKS if concept in note.concepts(vocabulary, task))
+    return next(held, "absent" if note.judges("mentioned") else "not affirmed")
 
 
 def _of_mentions(note: GoldNote, predicted: GoldNote, vocabulary: Vocabulary) -> Iterator[Mistake]:

@@ -39,6 +39,15 @@ def judgements(notes: Sequence[GoldNote], vocabulary: Vocabulary, task: str) -> 
     return _table(rows, vocabulary)
 
 
+def answers(
+    gold: Sequence[GoldNote], predicted: Sequence[GoldNote], vocabulary: Vocabulary, task: str
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """What was judged, and of that, what the gold has and what the predictions have."""
+    # Predictions made for one task say nothing of the other.
+    judged = judgements(gold, vocabulary, task) & all(note.judges(task) for note in predicted)
+    return judged, presence(gold, vocabulary, task) & judged, presence(predicted, vocabulary, task) & judged
+
+
 def _table(rows: list[set[str]], vocabulary: Vocabulary) -> np.ndarray:
     cells = [[concept in row for concept in vocabulary.concepts] for row in rows]
     return np.array(cells, dtype=bool).reshape(len(rows), len(vocabulary.concepts))
@@ -51,9 +60,7 @@ def score_task(
     task: str,
     min_support: int = MIN_SUPPORT,
 ) -> TaskScores:
-    # Predictions made for one task say nothing of the other.
-    judged = judgements(bootstrap.notes, vocabulary, task) & all(note.judges(task) for note in predicted)
-    gold, found = presence(bootstrap.notes, vocabulary, task) & judged, presence(predicted, vocabulary, task) & judged
+    judged, gold, found = answers(bootstrap.notes, predicted, vocabulary, task)
     cells = [gold & found, ~gold & found, gold & ~found, judged & ~gold & ~found]
 
     by_concept = _Confusion(bootstrap, *cells)

@@ -3,20 +3,24 @@
 import json
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import asdict
+from dataclasses import astuple
 from pathlib import Path
 from typing import Any
 
 from es_psych_concepts.about import __version__
+from es_psych_concepts.core.texts import Texts
 from es_psych_concepts.io.pages import render
 from es_psych_concepts.io.writers import write_table
+from es_psych_concepts.vocabulary import Wording
 
 from . import plots
 from .agreement import Agreement
 from .estimates import ENOUGH_PATIENTS, FEW, Scores
-from .mistakes import Mistake, mistakes
+from .methods import Method, methods_paragraph, sample_in_words
+from .mistakes import Mistake, mistakes, note_mistakes
 from .notes import MIN_SUPPORT
 from .scoring import Evaluation
+from .standing import GOOD_ENOUGH, standing
 
 METRICS = {
     "precision": "Precision",
@@ -35,14 +39,17 @@ EVALUATION_FILES = (
     "metrics.json",
     "concepts.csv",
     "categories.csv",
+    "by_patient.csv",
 )
 AGREEMENT_FILES = ("agreement.html", "kappa.csv", "disagreements.csv")
 _SHOWN_PER_CONCEPT = 25
+_ALL = "(all)"
 
 
-def write_evaluation(evaluation: Evaluation, method: str, folder: Path) -> None:
-    """Only report.html and errors.csv hold note text or ids. `method` says in words what was scored."""
-    _write_json(folder / "metrics.json", {"version": __version__, "method": method, **evaluation.to_dict()})
+def write_evaluation(evaluation: Evaluation, method: Method, folder: Path, language: str) -> None:
+    """Only report.html and errors.csv hold note text or ids."""
+    about = {"version": __version__, "method": method.in_words(Texts("en"))}
+    _write_json(folder / "metrics.json", about | evaluation.to_dict())
     tasks = evaluation.tasks
     for name, column in (("concepts", "concept"), ("categories", "category")):
         rows = [
@@ -51,37 +58,76 @@ def write_evaluation(evaluation: Evaluation, method: str, folder: Path) -> None:
             for key, scores in getattr(tasks[task], name).items()
         ]
         write_table(folder / f"{name}.csv", list(rows[0]), rows)
-    errors = list(mistakes(evaluation.gold, evaluation.predicted, evaluation.vocabulary))
-    _write_mistakes(folder / "errors.csv", errors, "gold", "predicted")
+    _write_patients(folder / "by_patient.csv", evaluation)
+    pairs = evaluation.gold, evaluation.predicted, evaluation.vocabulary
+    by_mention = list(mistakes(*pairs))
+    _write_mistakes(folder / "errors.csv", by_mention, "gold", "predicted")
 
-    tasks = {task: scores for task, scores in tasks.items() if any(scores.overall.counts.values())}
-    by_category = {task: {name: s["micro_f1"] for name, s in tasks[task].categories.items()} for task in tasks}
-    shared = {
-        "run": evaluation,
-        "method": method,
-        "tasks": tasks,
-        "few": FEW,
-        "enough_patients": ENOUGH_PATIENTS,
-        "category_plot": tasks and plots.interval_plot(by_category, "Micro F1"),
-        "precision_recall_plots": {task: plots.precision_recall_plot(tasks[task].concepts) for task in tasks},
-        "frequency_plots": {task: plots.frequency_plot(tasks[task].concepts) for task in tasks},
+    errors = {task: _by_concept(note_mistakes(*pairs, task)) for task in tasks}
+    errors["mentions"] = _by_concept(by_mention) if evaluation.spans.overall.support else {}
+    wording = Wording(evaluation.vocabulary, language)
+    shared = _report(evaluation, method, wording.texts)
+    write_page(folder / "report.html", "report.html", wording, errors=errors, **shared)
+    write_page(folder / "report-for-sharing.html", "report.html", wording, errors=None, **shared)
+
+
+def _write_patients(path: Path, evaluation: Evaluation) -> None:
+    """Without figures by patient, the header alone, so that no earlier run's table stays beside the others."""
+    found = evaluation.by_patient
+    named = {_ALL: found.overall, **found.concepts} if found else {}
+    figures = ("precision", "recall", "f1", "specificity", "npv")
+    columns = ["concept", "tp", "fp", "fn", "tn", *(name + end for name in figures for end in ("", "_low", "_high"))]
+    write_table(path, columns, [{"concept": name, **cells_of(scores)} for name, scores in named.items()])
+
+
+def _report(evaluation: Evaluation, method: Method, t: Texts) -> dict[str, Any]:
+    tasks = evaluation.judged_tasks
+    by_category = {
+        t(f"report.{task}"): {t.name("domain", name): each["micro_f1"] for name, each in scores.categories.items()}
+        for task, scores in tasks.items()
     }
-    write_page(folder / "report.html", "report.html", errors=_by_concept(errors), **shared)
-    write_page(folder / "report-for-sharing.html", "report.html", errors=None, **shared)
+    return {
+        "run": evaluation,
+        "method": method.in_words(t),
+        "sample": sample_in_words(evaluation, t),
+        "tasks": tasks,
+        "standing": tasks and standing(next(iter(tasks.values())).concepts),
+        # Most papers are in English, whatever language their authors read in.
+        "paragraphs": {each: methods_paragraph(evaluation, method, Texts(each)) for each in (t.language, "en")},
+        "few": FEW,
+        "good_enough": GOOD_ENOUGH,
+        "enough_patients": ENOUGH_PATIENTS,
+        "category_plot": tasks and plots.interval_plot(by_category, t("metric.micro_f1")),
+        "scatter_plots": {
+            task: {
+                "precision_recall_plot": plots.precision_recall_plot(scores.concepts, t),
+                "frequency_plot": plots.frequency_plot(scores.concepts, t),
+            }
+            for task, scores in tasks.items()
+        },
+    }
 
 
-def write_agreement(agreement: Agreement, reviewers: tuple[str, str], folder: Path) -> int:
+def write_agreement(agreement: Agreement, reviewers: tuple[str, str], folder: Path, language: str) -> int:
     """Returns the number of disagreements."""
     rows = [
-        [task, concept, *asdict(kappa).values()]
+        [task, concept, *astuple(kappa)]
         for task, concepts in agreement.concepts.items()
-        for concept, kappa in {"(all)": agreement.overall[task], **concepts}.items()
+        for concept, kappa in {_ALL: agreement.overall[task], **concepts}.items()
     ]
-    write_table(folder / "kappa.csv", ["task", "concept", "kappa", "both", "first_only", "second_only"], rows)
+    columns = ["task", "concept", "kappa", "both", "first_only", "second_only", "kappa_low", "kappa_high"]
+    write_table(folder / "kappa.csv", columns, rows)
     found = list(agreement.disagreements())
     _write_mistakes(folder / "disagreements.csv", found, "first", "second")
-    page = {"agreement": agreement, "reviewers": reviewers, "disagreements": _by_concept(found)}
-    write_page(folder / "agreement.html", "agreement.html", **page)
+    write_page(
+        folder / "agreement.html",
+        "agreement.html",
+        Wording(agreement.vocabulary, language),
+        agreement=agreement,
+        reviewers=reviewers,
+        worst_first={task: agreement.worst_first(task) for task in agreement.concepts},
+        disagreements=_by_concept(found),
+    )
     return len(found)
 
 
@@ -110,6 +156,8 @@ def _write_json(path: Path, content: dict[str, Any]) -> None:
     path.write_text(json.dumps(content, indent=1, allow_nan=False) + "\n", encoding="utf-8")
 
 
-def write_page(path: Path, template: str, **values: Any) -> None:
-    settings = {"metrics": METRICS, "min_support": MIN_SUPPORT, "shown": _SHOWN_PER_CONCEPT}
-    path.write_text(render(Path(__file__).parent / "templates" / template, **settings, **values), encoding="utf-8")
+def write_page(path: Path, template: str, wording: Wording, **values: Any) -> None:
+    metrics = {metric: wording.texts(f"metric.{metric}") for metric in METRICS}
+    values |= {"wording": wording, "metrics": metrics, "min_support": MIN_SUPPORT, "shown": _SHOWN_PER_CONCEPT}
+    page = render(Path(__file__).parent / "templates" / template, wording.texts.language, **values)
+    path.write_text(page, encoding="utf-8")

@@ -2,15 +2,18 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 from es_psych_concepts.core.errors import UserError
 from es_psych_concepts.core.mention import TASKS
 from es_psych_concepts.gold import GoldNote
 from es_psych_concepts.vocabulary import Vocabulary
+from es_psych_concepts.vocabulary.folder import origin
 
 from .estimates import CONFIDENCE, Bootstrap, Scores
 from .notes import TaskScores, score_task
+from .patients import PatientScores, score_patients
 from .spans import SpanScores, score_spans
 
 FORMAT_VERSION = 1
@@ -31,6 +34,15 @@ class Evaluation:
     spans: SpanScores
     exact_spans: SpanScores
     flags: dict[str, Scores]
+
+    @cached_property
+    def by_patient(self) -> PatientScores | None:
+        """Whether each concept was ever affirmed for each patient."""
+        return score_patients(Bootstrap(self.gold, self.resamples, self.seed), self.predicted, self.vocabulary)
+
+    @property
+    def judged_tasks(self) -> dict[str, TaskScores]:
+        return {task: scores for task, scores in self.tasks.items() if any(scores.overall.counts.values())}
 
     @property
     def patients(self) -> int:
@@ -60,8 +72,13 @@ class Evaluation:
                 "weighted": self.is_weighted,
             },
             "bootstrap": {"resamples": self.resamples, "seed": self.seed, "confidence": CONFIDENCE},
-            "vocabulary": {"name": self.vocabulary.name, "hash": self.vocabulary.hash},
+            "vocabulary": {
+                "name": self.vocabulary.name,
+                "hash": self.vocabulary.hash,
+                "origin": origin(self.vocabulary),
+            },
             **{task: scores.to_dict() for task, scores in self.tasks.items()},
+            "by_patient": self.by_patient and self.by_patient.to_dict(),
             "spans": self.spans.to_dict(),
             "exact_spans": self.exact_spans.to_dict(),
             "flags": {flag: scores.to_dict() for flag, scores in self.flags.items()},

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import fields
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from es_psych_concepts.core.decoding import read_text
 from es_psych_concepts.core.errors import UserError
@@ -37,8 +37,14 @@ def load_vocabulary(name: str | Path) -> Vocabulary:
 
 def config_name(vocabulary: Vocabulary) -> str:
     """What a config calls it. Only an unchanged built-in vocabulary can be loaded from that name alone."""
-    name = vocabulary.name
-    return name if _is_built_in(name) and _built_in(name).hash == vocabulary.hash else vocabulary.reference
+    return vocabulary.name if origin(vocabulary) == "built_in" else vocabulary.reference
+
+
+def origin(vocabulary: Vocabulary) -> Literal["built_in", "modified", "own"]:
+    """A built-in vocabulary keeps its name when a spreadsheet changes it."""
+    if not _is_built_in(vocabulary.name):
+        return "own"
+    return "built_in" if _built_in(vocabulary.name).hash == vocabulary.hash else "modified"
 
 
 def built_in_concepts(name: str) -> list[Concept]:
