@@ -37,7 +37,7 @@ def test_a_passage_keeps_the_title_that_set_its_status(run):
 def test_a_blank_answer_in_the_workbook_is_not_a_no(run):
     run("export notes.csv --passages --format xlsx --out tasks.xlsx")
     book = openpyxl.load_workbook("tasks.xlsx")
-    book["review"]["D3"] = "No"
+    book["review"]["F3"] = "No"
     book.save("tasks.xlsx")
     run("import tasks.xlsx --out decisions.jsonl")
     [note] = read_gold(Path("decisions.jsonl"))

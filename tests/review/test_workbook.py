@@ -69,6 +69,32 @@ def test_sorting_loses_nothing_even_if_it_moves_the_header(run, sheet, mentions)
     assert mentions(note) == [("alucinaciones", "hallucinations", "negated"), ("insomnio", "insomnia")]
 
 
+def test_the_row_of_titles_may_be_sorted_in_too(run, sheet):
+    sheet.put("007", reviewed="sí")
+    titles = dict(zip(sheet.columns, next(sheet.sheet.values), strict=True))
+    sheet.rearrange(lambda rows: [*rows, titles])
+    assert [note.id for note in imported(run)] == ["007"]
+
+
+@pytest.mark.parametrize(
+    ("option", "title", "concept", "definition"),
+    [
+        ("", "De otra persona", "insomnio · insomnia", "Dificultad para conciliar"),
+        ("--language en", "Someone else's", "insomnia · insomnia", "Trouble falling"),
+    ],
+)
+def test_the_reviewer_sees_her_language_the_patient_and_the_date(run, mentions, option, title, concept, definition):
+    Path("one.csv").write_text("note_id,patient_id,date,text\n1,007,2024-03-15,Refiere insomnio.\n")
+    run(f"export one.csv --format xlsx --out tasks.xlsx {option}", vocabulary=None)
+    sheet = Sheet()
+    titles, _, first = (dict(zip(sheet.columns, row, strict=True)) for row in list(sheet.sheet.values)[:3])
+    assert (titles["family"], first["patient_id"], first["date"]) == (title, "007", "2024-03-15")
+    assert dict(sheet.book["concepts"].values)[first["concept"]].startswith(definition) and first["concept"] == concept
+    sheet.put("1", reviewed="sí")
+    run("import tasks.xlsx --out gold.jsonl", vocabulary=None)
+    assert mentions(read_gold(Path("gold.jsonl"))[0]) == [("insomnio", "insomnia")]
+
+
 def test_rows_may_be_deleted_and_inserted(run, sheet, mentions):
     sheet.put("007", reviewed="yes")
     sheet.rearrange(lambda rows: [*rows[:2], {"words": "sola", "concept": "anxiety"}, *rows[3:]])

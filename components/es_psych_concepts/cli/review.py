@@ -47,6 +47,7 @@ def command() -> None:
 @click.option("--concept", "concepts", multiple=True, metavar="ID", help="Ask about this concept only. Repeatable.")
 @click.option("--passages", is_flag=True, help="Send only the passages around mentions, for a yes or no by concept.")
 @seed_option
+@language_option
 @overwrite_option
 @pipeline_options
 def export(
@@ -58,6 +59,7 @@ def export(
     concepts: tuple[str, ...],
     passages: bool,
     seed: int,
+    language: str | None,
     overwrite: bool,
     pipeline: PipelineSpec,
 ) -> None:
@@ -68,6 +70,8 @@ def export(
         raise UserError("--stratify needs the size of the sample, as in --sample 200.")
     if (kind == "xlsx") != (out.suffix.lower() == ".xlsx"):
         raise UserError("--out must end in .xlsx for --format xlsx, and only then.")
+    if language and kind != "xlsx":
+        raise UserError("--language is for --format xlsx only.")
     writer = import_module(f"es_psych_concepts.workflows.review.{_WRITERS[kind]}")
     for path in [out] if kind == "xlsx" else [out, out.with_suffix(writer.COMPANION)]:
         claim_file(path, overwrite, *source.paths, pipeline.vocabulary)
@@ -78,7 +82,7 @@ def export(
     concepts = tuple(find_concept(concept, vocabulary_of(nlp)) for concept in concepts)
     exporter = Exporter(reader, nlp, Selection(sample, stratify, seed, concepts, passages), _warn)
     tasks = exporter.tasks()
-    written = writer.write(tasks, exporter.vocabulary, out)
+    written = writer.write(tasks, exporter.vocabulary, out, **({"language": language} if language else {}))
     click.echo(f"{len(tasks):,} of {len(reader):,} notes to review, in {' and '.join(map(str, written))}")
     _echo_reading(tasks, exporter.counts["no mention"])
     if exporter.counts["failed"]:

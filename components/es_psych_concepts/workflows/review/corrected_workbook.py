@@ -14,6 +14,7 @@ from openpyxl.utils.exceptions import InvalidFileException
 from es_psych_concepts.core.errors import UserError
 from es_psych_concepts.core.folding import fold
 from es_psych_concepts.core.mention import FLAGS, Mention
+from es_psych_concepts.core.texts import text_table
 from es_psych_concepts.gold import GoldNote
 from es_psych_concepts.gold.jsonl import WRONG_SHAPE
 from es_psych_concepts.gold.labels import spellings
@@ -102,7 +103,8 @@ def _rows(sheets: dict[str, list[list[str]]], columns: list[str], note_ids: Cont
         raise UserError(f"row {top}: the header has lost the column '{missing[0]}'.")
     for number, cells in enumerate(sheets[title], 1):
         row = _Row(number, {name: cell.strip() for name, cell in zip(header, cells, strict=True) if cell.strip()})
-        is_title = number < top and (row("note_id") or not row("concept"))
+        is_ours = row("concept") in text_table("workbook")["concept"].values()
+        is_title = is_ours or (number < top and (row("note_id") or not row("concept")))
         if row("note_id") in note_ids or (number != top and not is_title and any(row(name) for name in columns[1:])):
             yield row
 

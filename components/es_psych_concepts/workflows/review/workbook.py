@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from io import BytesIO
 from itertools import groupby
 from math import ceil
@@ -12,40 +13,39 @@ from typing import Any
 import xlsxwriter
 
 from es_psych_concepts.core.errors import UserError
+from es_psych_concepts.core.folding import fold
 from es_psych_concepts.core.mention import FLAGS
 from es_psych_concepts.gold import GoldNote
 from es_psych_concepts.gold.labels import display_name
 from es_psych_concepts.io.writers import whole_file
-from es_psych_concepts.vocabulary import Vocabulary
+from es_psych_concepts.vocabulary import Vocabulary, Wording
 
 from .model import concepts_asked, envelope, is_passages
 
 REVIEW_SHEET, SOURCE_SHEET = "review", "source"
 # What a cell cannot hold, or shows as nothing.
 UNPRINTABLE = re.compile(r"[\x00-\x09\x0b-\x1f\ufffe\uffff]")
-_TEXT_WIDTH = 80
+_TEXT_WIDTH = 64
 # A column's width; 0 hides it. `start` and `stretch` tell which of several equal words a row is about.
+_NOTE_COLUMNS = {"note_id": 8, "patient_id": 9, "date": 10, "text": _TEXT_WIDTH}
 _MENTION_COLUMNS = {
-    **{"note_id": 10, "text": _TEXT_WIDTH, "words": 28, "concept": 44, "wrong": 7},
-    **{flag: len(flag) + 1 for flag in FLAGS},
-    **{"reviewed": 10, "start": 0, "stretch": 0},
+    **{**_NOTE_COLUMNS, "words": 22, "concept": 34},
+    **dict.fromkeys(("wrong", *FLAGS), 3.5),
+    **{"reviewed": 9, "start": 0, "stretch": 0},
 }
-_DECISION_COLUMNS = {"note_id": 10, "text": _TEXT_WIDTH, "concept": 40, "present": 10}
-_MENTION_HELP = (
-    "Put an x under 'wrong' for a false mention, and correct concepts and flags. For a missed mention, copy its words "
-    "into an empty row (insert more if needed) and pick the concept. Then put yes in the note's yellow cell."
-)
-_DECISION_HELP = "For each concept, put yes or no in the yellow cell: does the note affirm it for the patient?"
+_DECISION_COLUMNS = {**_NOTE_COLUMNS, "concept": 40, "present": 12}
+_TITLE_HEIGHT, _A4 = 84, 9
 _SPARE_ROWS = 2
 _MAX_ROWS, _MAX_CELL = 1_048_576, 32_000
 # Up to 600 characters, ending with a line or a sentence if one ends there, or else with a word.
 _STRETCH = re.compile(r".{1,600}\Z|.{200,600}(?:\n|\. )|.{1,600}\s|.{1,600}", re.DOTALL)
 
 
-def write(tasks: list[GoldNote], vocabulary: Vocabulary, path: Path) -> list[Path]:
+def write(tasks: list[GoldNote], vocabulary: Vocabulary, path: Path, language: str | None = None) -> list[Path]:
+    wording = Wording(vocabulary, language or vocabulary.language)
     # In memory, or the notes would pass through the system's temporary folder.
     book = xlsxwriter.Workbook(content := BytesIO(), {"in_memory": True})
-    sheet = _ReviewSheet(book, vocabulary, is_passages(tasks[0]))
+    sheet = _ReviewSheet(book, wording, is_passages(tasks[0]))
     for task in tasks:
         sheet.add(task)
     concepts = concepts_asked(tasks, vocabulary)
@@ -53,9 +53,9 @@ def write(tasks: list[GoldNote], vocabulary: Vocabulary, path: Path) -> list[Pat
 
     listing = book.add_worksheet("concepts")
     listing.set_column(0, 0, 55)
-    for row, concept in enumerate(sorted(concepts, key=display_name)):
-        listing.write_string(row, 0, display_name(concept))
-        listing.write_string(row, 1, concept.definition)
+    for row, label in enumerate(sorted((each.id for each in concepts), key=lambda each: fold(sheet.name(each)))):
+        listing.write_string(row, 0, sheet.name(label))
+        listing.write_string(row, 1, wording.definition(label))
 
     # Excel changes line ends and limits a cell's length, so each note's exact text is kept apart, as ASCII.
     source = book.add_worksheet(SOURCE_SHEET)
@@ -74,28 +74,47 @@ def write(tasks: list[GoldNote], vocabulary: Vocabulary, path: Path) -> list[Pat
 
 
 class _ReviewSheet:
-    def __init__(self, book: xlsxwriter.Workbook, vocabulary: Vocabulary, passages: bool) -> None:
-        self.vocabulary, self.passages = vocabulary, passages
+    def __init__(self, book: xlsxwriter.Workbook, wording: Wording, passages: bool) -> None:
+        self.wording, self.passages = wording, passages
         self.sheet = book.add_worksheet(REVIEW_SHEET)
         # Cells are formatted as text, or Excel would turn a typed 4/5 into a date.
         self.plain = book.add_format({"num_format": "@"})
         self.first = book.add_format({"num_format": "@", "top": 1})
+        self.repeated = book.add_format({"num_format": "@", "font_color": "#a6adb8"})
         self.prose = book.add_format({"text_wrap": True, "valign": "top", "top": 4})
-        self.marked = book.add_format({"bold": True, "font_color": "#1f5fa8"})
+        self.marked = book.add_format({"bold": True, "underline": 1})
         self.answer = book.add_format({"bg_color": "#fff2b3", "border": 1})
         widths = _DECISION_COLUMNS if passages else _MENTION_COLUMNS
         self.columns = {name: column for column, name in enumerate(widths)}
-        self.sheet.write_string(0, 0, _DECISION_HELP if passages else _MENTION_HELP)
-        self.sheet.write_row(1, 0, widths, book.add_format({"bold": True, "bg_color": "#dde5ee"}))
+        self._write_header(book)
         for column, width in enumerate(widths.values()):
             self.sheet.set_column(column, column, width or 8, self.plain, {"hidden": not width})
         self.sheet.freeze_panes(2, 0)
         self.sheet.set_landscape()
+        self.sheet.set_paper(_A4)
         self.sheet.fit_to_pages(1, 0)
+        self.sheet.repeat_rows(0)
         self.row = 2
+
+    def _write_header(self, book: xlsxwriter.Workbook) -> None:
+        """Titles for the reviewer, and under them the names that the import goes by, the same in every language."""
+        t, shaded = self.wording.texts, {"bg_color": "#dde5ee", "text_wrap": True}
+        level, upright = (book.add_format({**shaded, "bold": True, "rotation": angle}) for angle in (0, 90))
+        self.sheet.set_row(0, _TITLE_HEIGHT)
+        for name, column in self.columns.items():
+            if name == "text":
+                instructions = t("workbook.decision_help" if self.passages else "workbook.mention_help")
+                self.sheet.write_string(0, column, instructions, book.add_format(shaded))
+            elif name in FLAGS:
+                self.sheet.write_string(0, column, t(f"status.{name}").capitalize(), upright)
+            else:
+                self.sheet.write_string(0, column, t.name("workbook", name), upright if name == "wrong" else level)
+        small = book.add_format({"bg_color": "#dde5ee", "font_color": "#566072", "font_size": 8, "shrink": True})
+        self.sheet.write_row(1, 0, self.columns, small)
 
     def add(self, task: GoldNote) -> None:
         top = self.row
+        about = {"note_id": task.id, "patient_id": task.patient_id or "", "date": task.meta.get("date", "")}
         stretches = [match.span() for match in _STRETCH.finditer(task.text)]
         marked = {i for span in task.spans for i in range(span.start, span.end)}
         for start, end in stretches:
@@ -106,29 +125,31 @@ class _ReviewSheet:
                 raise UserError("These notes need more rows than Excel has. Take a --sample of them.")
             self._write_text(task.text, start, end, marked, height)
             for cells in rows + [{}] * (height - len(rows)):
-                self._write_row(self.row, {"note_id": task.id, "stretch": start, **cells}, self.row == top)
+                self._write_row(self.row, {**about, "stretch": start, **cells}, self.row == top)
                 self.row += 1
         if self.passages:
             for row, label in enumerate(task.judged or (), top):
-                self._write_row(row, {"note_id": task.id, "concept": self._name(label)}, row == top)
+                self._write_row(row, {**about, "concept": self.name(label)}, row == top)
                 self.sheet.write_blank(row, self.columns["present"], None, self.answer)
         else:
             self.sheet.write_blank(self.row - 1, self.columns["reviewed"], None, self.answer)
 
-    def _name(self, label: str) -> str:
-        return display_name(self.vocabulary.concepts[label])
+    def name(self, label: str) -> str:
+        concept = self.wording.vocabulary.concepts[label]
+        return display_name(replace(concept, name=concept.name and self.wording.name(label)))
 
     def _mention_rows(self, task: GoldNote, start: int, end: int) -> Iterator[dict[str, Any]]:
         for span in task.spans:
             if start <= span.start < end:
                 words = " ".join(UNPRINTABLE.sub(" ", task.text[span.start : span.end]).split())
-                cells = {"words": words, "concept": self._name(span.label), "start": span.start}
+                cells = {"words": words, "concept": self.name(span.label), "start": span.start}
                 yield cells | dict.fromkeys(span.flags, "x")
 
     def _write_row(self, row: int, cells: dict[str, Any], is_first: bool) -> None:
         for name, column in self.columns.items():
             if name != "text" and (name in cells or is_first):
-                self.sheet.write_string(row, column, str(cells.get(name, "")), self.first if is_first else self.plain)
+                look = self.first if is_first else self.repeated if name in _NOTE_COLUMNS else self.plain
+                self.sheet.write_string(row, column, str(cells.get(name, "")), look)
 
     def _write_text(self, text: str, start: int, end: int, marked: set[int], height: int) -> None:
         """As rich text, which no program takes for a formula. It needs two runs at least, hence the last blank."""
@@ -141,9 +162,10 @@ class _ReviewSheet:
         self.sheet.write_rich_string(self.row, column, *runs, self.marked, " ", self.prose)
 
     def offer_choices(self, concept_count: int) -> None:
-        lists: dict[str, Any] = {"present": ["yes", "no"]}
+        yes, no, skip = (self.wording.texts(f"workbook.{word}") for word in ("yes", "no", "skip"))
+        lists: dict[str, Any] = {"present": [yes, no]}
         if not self.passages:
-            lists = {"concept": f"=concepts!$A$1:$A${concept_count}", "reviewed": ["yes", "skip"]}
+            lists = {"concept": f"=concepts!$A$1:$A${concept_count}", "reviewed": [yes, skip]}
         for name, source in lists.items():
             column = self.columns[name]
             # A concept's name alone, or sí, is read too, so what is typed is not refused.
