@@ -1,8 +1,11 @@
+import io
 import os
 import shutil
 import socket
 import subprocess
 import tempfile
+import unicodedata
+from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -40,3 +43,33 @@ def postgres():
             yield f"postgresql+pg8000://reader:{password}@127.0.0.1:{port}/postgres"
         finally:
             run("pg_ctl", "-m", "immediate", "stop")
+
+
+@pytest.fixture(scope="module")
+def browser():
+    """A real Chromium. For tests marked real."""
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=shutil.which("chromium") or "chromium")
+
+
+@pytest.fixture
+def check_print(browser):
+    """Checks that a page's tables fit a laptop, and that each row is whole in its A4 PDF. Gives the number of rows."""
+    from pypdf import PdfReader
+
+    def letters(text):
+        return "".join(filter(str.isalnum, unicodedata.normalize("NFKC", text)))
+
+    def check_print(path):
+        page = browser.new_page(viewport={"width": 1280, "height": 720})
+        page.goto(path.as_uri())
+        overflowing = "[...document.querySelectorAll('html, div')].some(e => e.scrollWidth > e.clientWidth + 1)"
+        assert not page.evaluate(overflowing)
+        rows = page.locator("tr").all_text_contents()
+        printed = "".join(letters(each.extract_text()) for each in PdfReader(io.BytesIO(page.pdf(format="A4"))).pages)
+        assert not [row for row, count in Counter(map(letters, rows)).items() if printed.count(row) < count]
+        return len(rows)
+
+    return check_print

@@ -53,6 +53,11 @@ def test_every_model_meets_every_oversampling_and_cross_validation_chooses(train
     assert [row for row in rows if row["winner"] == "1"] == [max(rows, key=lambda row: float(row["cv_macro_f1"]))]
 
 
+@pytest.mark.real
+def test_every_row_and_column_of_the_report_reaches_the_paper(trained, check_print):
+    assert check_print(trained / "report.html") > 20
+
+
 def test_the_report_agrees_with_the_predictions(trained, metrics, read_csv):
     tested = Counter((row["label"], row["predicted"]) for row in read_csv(trained / "predictions.csv"))
     matrix = [[tested[label, said] for said in metrics["classes"]] for label in metrics["classes"]]

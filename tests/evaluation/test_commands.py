@@ -107,7 +107,7 @@ def test_offsets_that_no_longer_fit_the_text_are_pointed_out(run, tmp_path, note
 
 def test_the_report_says_what_it_does_not_rest_on(run, tmp_path, notes):
     write_gold([replace(notes[0], patient_id="p", judged=("anxiety",)), *notes[1:]], tmp_path / "gold.jsonl")
-    run("evaluate gold.jsonl --out out --resamples 20")
+    run("evaluate gold.jsonl --out out --resamples 20 --language en")
     page = (tmp_path / "out/report-for-sharing.html").read_text(encoding="utf-8")
     for words in ("for 2 of the notes the patient was unknown", "say nothing of the others", "fewer than 30 patients"):
         assert words in page
@@ -147,7 +147,7 @@ def test_methods_are_compared_on_the_same_notes(run, tmp_path, notes):
 
     assert "compared on the 1 notes" in run(line, status=3)
     assert rows() == [["1", "0", "1"], ["1", "2", "1"], ["0", "3", ""]]
-    assert "left out for every method" in (tmp_path / "out/comparison.html").read_text(encoding="utf-8")
+    assert "se excluye en todos" in (tmp_path / "out/comparison.html").read_text(encoding="utf-8")
     run(f"{line} --failed-as-negative", status=3)
     assert rows() == [["3", "0", "1"], ["3", "2", "2"], ["3", "3", "3"]]
 
@@ -209,11 +209,13 @@ def test_the_report_works_in_a_browser_and_loads_nothing(run, tmp_path):
         page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
         page.on("request", lambda request: requests.append(request.url))
         page.goto(address)
-        assert page.title().startswith("Accuracy")
+        assert page.title().startswith("Exactitud")
         assert page.evaluate("document.images.length == 5 && [...document.images].every(image => image.naturalWidth)")
         heading = page.locator("#concepts-affirmed th:nth-child(8) button")
         for expected in (["0.5", "1.0", "1.0", "", "", ""], ["1.0", "1.0", "0.5", "", "", ""]):
             heading.click()
             cells = page.locator("#concepts-affirmed tbody td:nth-child(8)").all()
             assert [cell.get_attribute("data-value") for cell in cells] == expected
+        page.click("#concepts-affirmed a")
+        assert page.locator("#errors-affirmed-anxiety tbody tr:visible").count() == 2
     assert requests == [address]
