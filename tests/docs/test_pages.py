@@ -3,6 +3,7 @@
 import re
 import shlex
 import shutil
+import subprocess
 import textwrap
 from contextlib import suppress
 from pathlib import Path
@@ -64,6 +65,22 @@ def follow(parse):
 
 @each_page
 def test_the_code_and_commands_run(page, follow, tmp_path, monkeypatch):
+    run_page(page, follow, tmp_path, monkeypatch)
+
+
+@pytest.mark.real
+def test_the_first_study_runs_in_r_and_prints_what_the_page_shows(follow, tmp_path, monkeypatch):
+    page = ROOT / "docs/guide/first-study.md"
+    run_page(page, follow, tmp_path, monkeypatch)
+    blocks = list(BLOCK.finditer(page.read_text(encoding="utf-8")))
+    code, shown = ("".join(each["fenced"] for each in blocks if each["language"] == kind) for kind in ("r", "text"))
+    Path("study.R").write_text(code, encoding="utf-8")
+    done = subprocess.run(["Rscript", "study.R"], capture_output=True, text=True)
+    assert (done.stderr, done.stdout) == ("", shown)
+    assert Path("results/insomnia.pdf").stat().st_size > 1000
+
+
+def run_page(page, follow, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     shutil.copytree(ROOT / "assets/examples", "assets/examples")
     shutil.copytree(ROOT / "corpus", "corpus")

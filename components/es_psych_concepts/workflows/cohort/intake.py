@@ -141,10 +141,14 @@ class Intake:
         """The note of which this row may be a later version."""
         if note.id != note.given_id or self.source.duplicate_ids == "number":
             return None
-        own, values = "given_id = ? AND patient_id IS ?", (note.id, note.patient_id or None)
+        named, ids, patient = "plain_id = ? AND given_id = ?", (plain_id(note.id), note.id), note.patient_id or None
         if note.is_named_by_file:  # next month's folder has a nota1.txt of its own
-            return self._find(f"{own} AND source = ?", *values, self._where)
-        return self._find(own, *values) or self._find("given_id = ?", note.id)
+            return self._find(f"{named} AND patient_id IS ? AND source = ?", *ids, patient, self._where)
+        return (
+            self._find(f"{named} AND patient_id IS ?", *ids, patient)
+            or self._find("plain_id = ? AND patient_id = ?", ids[0], patient)
+            or self._find(named, *ids)
+        )
 
     @cached_property
     def _where(self) -> str:

@@ -10,6 +10,7 @@ CREATE TABLE texts (
     note INTEGER PRIMARY KEY,
     note_id TEXT NOT NULL UNIQUE,
     given_id TEXT,
+    plain_id TEXT,
     patient_id TEXT,
     date TEXT,
     digest BLOB NOT NULL,
@@ -24,7 +25,7 @@ CREATE TABLE texts (
     text TEXT
 );
 CREATE INDEX texts_by_digest ON texts (digest);
-CREATE INDEX texts_by_given_id ON texts (given_id, patient_id) WHERE given_id IS NOT NULL;
+CREATE INDEX texts_by_plain_id ON texts (plain_id, patient_id) WHERE plain_id IS NOT NULL;
 
 CREATE TABLE waiting (patient_id TEXT PRIMARY KEY, affirmed TEXT) WITHOUT ROWID;
 

@@ -14,7 +14,7 @@ from ..extract.run import refuse_another_unfinished
 from ..extract.settings import Settings
 from ..extract.study.details import find_kept
 from ..extract.summaries import summarise_aside
-from ..extract.writing import Writer
+from ..extract.writing import Writer, gets_workbook
 from .changes import CHANGES, change_rows
 from .file import Cohort, open_cohort
 
@@ -55,4 +55,5 @@ def _writer(cohort: Cohort, settings: Settings, changes: bool) -> Writer:
     settings.check("patient" in roles, "date" in roles)
     kept = find_kept(settings.keep_columns or cohort.about("keep_columns"), cohort.about("columns"))
     further = {"changes": Output(CHANGES, lambda _: change_rows(cohort))} if changes else {}
-    return Writer(cohort.layout, replace(settings, keep_columns=kept), "patient" in roles, further)
+    for_excel = gets_workbook(settings, len(cohort))
+    return Writer(cohort.layout, replace(settings, keep_columns=kept), "patient" in roles, further, for_excel)

@@ -23,7 +23,8 @@ def note_of(row: Sequence[Any]) -> Note:
 
 
 def row_of(number: int, note: Note, digest: bytes, source: str) -> tuple[Any, ...]:
-    ids = number, note.id, note.given_id or None, note.patient_id or None, note.date and note.date.isoformat()
+    given = (note.given_id, plain_id(note.given_id)) if note.given_id else (None, None)
+    ids = number, note.id, *given, note.patient_id or None, note.date and note.date.isoformat()
     problems = note.failure or None, note.skipped or None, int(note.incomplete), as_json(note.warnings)
     return *ids, digest, source, note.place, *problems, as_json(note.parts), as_json(note.columns), note.text
 

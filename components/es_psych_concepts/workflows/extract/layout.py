@@ -84,7 +84,9 @@ class Layout:
             result.extra = {name: doc._.get(name) for name in (*self.note_columns, *self.detail_columns)}
             for name, table in self.span_tables.items():
                 if spans := doc.spans.get(name):
-                    result.spans[name] = [(*table.cells(span), span.start_char, span.end_char) for span in spans]
+                    result.spans[name] = [
+                        (*table.cells(span), span.start_char, span.end_char, span.text) for span in spans
+                    ]
         return result
 
     def note_row(self, result: Result, task: str) -> list[Any]:
@@ -110,7 +112,9 @@ def mention_rows(result: Result) -> Iterator[list[Any]]:
 
 
 def span_rows(result: Result, table: str) -> Iterator[list[Any]]:
-    return ([result.note_id, result.patient_id or None, result.date, *cells] for cells in result.spans.get(table, ()))
+    """Without the span's own words, so that the table holds no text of the note."""
+    key = result.note_id, result.patient_id or None, result.date
+    return ([*key, *cells[:-1]] for cells in result.spans.get(table, ()))
 
 
 def problem_rows(result: Result) -> Iterator[list[Any]]:

@@ -5,17 +5,19 @@ from datetime import date
 from functools import partial
 from typing import Any, NamedTuple
 
+from es_psych_concepts.core.keys import MEDICATIONS_KEY
 from es_psych_concepts.io.writers import Schema
 
 from .layout import PROBLEM, Layout, mention_rows, problem_rows, span_rows
-from .patients import PATIENT
-from .results import Result
+from .patients import PATIENT, Criteria
+from .results import FAILED, Result
 from .settings import Settings
 from .store import Store
 from .study import omop
 from .study.concepts import CONCEPTS, concept_rows
 from .study.details import details_row, details_schema, kept_names
 from .study.dictionary import DICTIONARY, dictionary_rows
+from .study.medications import PATIENT_MEDICATIONS, medication_rows
 from .study.periods import Periods, period_notes_schema, periods_schema
 from .study.prevalence import PREVALENCE, prevalence_rows
 from .study.survival import SURVIVAL, Survival, survival_rows
@@ -73,6 +75,8 @@ def _by_patient(layout: Layout, settings: Settings) -> dict[str, Output]:
         ),
         "prevalence": Output(PREVALENCE, partial(_prevalence, layout)),
     }
+    if MEDICATIONS_KEY in layout.span_tables:
+        tables["patient_medications"] = Output(PATIENT_MEDICATIONS, partial(_medications, criteria))
     findings = "mentions", "labels", "copies"
     if settings.period:
         periods, is_relative = Periods(settings.period, words, criteria), bool(settings.index_dates)
@@ -94,13 +98,20 @@ def _prevalence(layout: Layout, store: Store) -> TableRows:
     return prevalence_rows(layout.vocabulary, patients, store.status_counts())
 
 
+def _medications(criteria: Criteria, store: Store) -> TableRows:
+    has_some = f"EXISTS (SELECT 1 FROM {MEDICATIONS_KEY} WHERE note = notes.note)"
+    telling = f"patient_id > '' AND (outcome = '{FAILED}' OR {has_some})"
+    for patient_id, group in store.by_patient(MEDICATIONS_KEY, where=telling):
+        yield from medication_rows(patient_id, (result for _, result in group), store.tables, criteria)
+
+
 def _patients(
     store: Store, needs: tuple[str, ...], settings: Settings
 ) -> Iterator[tuple[str, Iterator[Result], date | None]]:
     """With index dates, only the patients who have one."""
-    starts = settings.index_dates.by_patient if settings.index_dates else {}
+    starts = settings.index_dates.of(store.patient_ids()) if settings.index_dates else {}
     for patient_id, group in store.by_patient(*needs):
-        if not starts or patient_id in starts:
+        if not settings.index_dates or patient_id in starts:
             yield patient_id, (result for _, result in group), starts.get(patient_id)
 
 
@@ -120,7 +131,8 @@ def _keeps_ids(store: Store) -> bool:
 
 def _note_nlp(store: Store) -> TableRows:
     system = f"es_psych_concepts {store.release}"
-    return omop.note_nlp_rows(store.results("mentions"), _keeps_ids(store), system, store.last_run)
+    results = store.results("mentions", *{MEDICATIONS_KEY}.intersection(store.tables.span_tables))
+    return omop.note_nlp_rows(results, store.tables, _keeps_ids(store), system, store.last_run)
 
 
 def _note_nlp_key(store: Store) -> TableRows:

@@ -37,7 +37,7 @@ class Result:
     labels: list[str] = field(default_factory=list)
     # The values of the pipeline's further note columns.
     extra: dict[str, Any] = field(default_factory=dict)
-    # For each of the components' own tables, the cells of each span, with its start and end.
+    # For each of the components' own tables, the cells of each span, with its start, end and text.
     spans: dict[str, list[tuple[Any, ...]]] = field(default_factory=dict)
     counts: dict[str, int] = field(default_factory=dict)
     # By a mention's position, the earlier note that has its sentence. Set once all of the patient's notes are known.

@@ -18,7 +18,7 @@ from .store import BY_PATIENT, Checkpoint, Store
 from .study.details import find_kept
 from .summaries import summarise
 from .workers import Workers
-from .writing import MAX_NOTES_FOR_EXCEL, Writer
+from .writing import Writer, gets_workbook
 
 
 def extract(
@@ -45,7 +45,7 @@ def extract(
         has_patients = reader.columns["patient"] is not None
         settings.check(has_patients, reader.columns["date"] is not None)
         kept = find_kept(settings.keep_columns, reader.other_columns)
-        for_excel = settings.formats == ("csv",) and len(reader) <= MAX_NOTES_FOR_EXCEL
+        for_excel = gets_workbook(settings, len(reader))
         if settings.formats == ("csv",) and not for_excel:
             say("The tables will be CSV files. To open them in Excel, stop now and add --format xlsx.")
         writer = Writer(extractor.layout, replace(settings, keep_columns=kept), has_patients, for_excel=for_excel)

@@ -137,6 +137,9 @@ class Store:
             rows = self.db.execute("SELECT * FROM patient_concepts WHERE patient_id = ? ORDER BY concept", totals[:1])
             yield Summary(totals, bool(is_complete), rows.fetchall())
 
+    def patient_ids(self) -> set[str]:
+        return {patient for (patient,) in self.db.execute("SELECT patient_id FROM patients")}
+
     def status_counts(self) -> dict[tuple[str, str], int]:
         """The number of patients by concept and status."""
         rows = self.db.execute("SELECT concept, status, count(*) FROM patient_concepts GROUP BY concept, status")

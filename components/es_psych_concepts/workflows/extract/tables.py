@@ -57,7 +57,7 @@ class Tables:
         self.keys, self.span_tables = dict(_KEYS), list(span_columns)
         for table, own in span_columns.items():
             self.own_columns[table], self.keys[table] = own, ("note", "span")
-            self.columns[table] = {"note": int, "span": int, **own, "start": int, "end": int}
+            self.columns[table] = {"note": int, "span": int, **own, "start": int, "end": int, "text": str}
 
     def rows(self, results: Iterable[tuple[int, Result]]) -> Rows:
         rows: dict[str, list[tuple[Any, ...]]] = {table: [] for table in self.columns}

@@ -26,6 +26,10 @@ _MAX_PROBLEMS_SHOWN = 8
 FOR_EXCEL, MAX_NOTES_FOR_EXCEL = "_excel.xlsx", 1000
 
 
+def gets_workbook(settings: Settings, notes: int) -> bool:
+    return settings.formats == ("csv",) and notes <= MAX_NOTES_FOR_EXCEL
+
+
 @dataclass(frozen=True)
 class Writer:
     layout: Layout
@@ -78,10 +82,11 @@ class Writer:
     def _unmatched_index_dates(self, store: Store) -> Iterator[str]:
         if not self.settings.index_dates:
             return
-        starts = self.settings.index_dates.by_patient
-        matched = sum(patient in starts for (patient,) in store.stream("SELECT patient_id FROM patients"))
-        if not matched:
-            raise UserError("No patient in --index-dates has notes. Are the ids spelled alike, with their zeros?")
+        starts, found = self.settings.index_dates.by_patient, self.settings.index_dates.of(store.patient_ids())
+        if not (matched := len(found)):
+            raise UserError("No patient in --index-dates has notes. Are its ids those of the export?")
+        if respelled := len(found.keys() - starts):
+            yield f"Ids in --index-dates that were matched without their zeros or letter case: {respelled:,}."
         if without_date := store.one("SELECT count(*) FROM patients") - matched:
             yield f"Patients without an index date, who are in no table that counts from it: {without_date:,}."
         if without_notes := len(starts) - matched:

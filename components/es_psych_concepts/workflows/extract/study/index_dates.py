@@ -1,14 +1,16 @@
 """Each patient's own start date, from a table of the user's."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import date
+from itertools import chain
 from pathlib import Path
 
 from es_psych_concepts.core.errors import UserError
 from es_psych_concepts.io.readers import dates
 from es_psych_concepts.io.readers.columns import role_rank
 from es_psych_concepts.io.readers.files import file_hash
-from es_psych_concepts.io.readers.ids import read_id
+from es_psych_concepts.io.readers.ids import plain_id, read_id
 from es_psych_concepts.io.readers.names import KNOWN, words
 from es_psych_concepts.io.readers.table import open_table
 
@@ -21,6 +23,18 @@ class IndexDates:
     by_patient: dict[str, date]
     # Stands for the dates in run.json, which must hold no id.
     hash: str
+
+    def of(self, patients: Collection[str]) -> dict[str, date]:
+        """Those of these patients. An id that a spreadsheet took the zeros from counts, if it fits only one."""
+        spellings: dict[str, list[str]] = {}
+        for patient in chain(patients, self.by_patient):
+            spellings.setdefault(plain_id(patient), []).append(patient)
+        found = {}
+        for patient in patients:
+            alike = spellings[plain_id(patient)]
+            if day := self.by_patient.get(alike[1] if len(alike) == 2 and alike[1] not in patients else patient):
+                found[patient] = day
+        return found
 
 
 def read_index_dates(path: Path) -> IndexDates:
