@@ -22,6 +22,8 @@ def note_with(read):
         r"Guardado en C:\notas\tarde.txt. Fuma si\no. TA 120\80",
         "Dx=F32.1, 50%DE, cama #3, a_b",
         "Estable",
+        "Niñ@s tranquil@s, **ánimo** bajo, 2*día, ana@hospital.org, d´Hebron",
+        "DEPRESIN leve. Takes prazosin; a cousin has bipolar disorder.",
         "Escribe <script>alert(1)</script> y <img src=x> en el chat",
         "Esquizofrenia/TrastornoBipolar",
         "F32.1",
@@ -35,7 +37,8 @@ def test_ordinary_text_stays_as_it_is(note_with, text):
 @pytest.mark.parametrize(
     "text",
     ["sue–o", "d’as", "p\xa0nico", "?nimo", "depresi n y", "depresi_n", "DEPRESIîN", "mani=EDa autol=EDtica"]
-    + ["depresi%C3%B3n", r"depresi\'f3n", r"depresi\303\263n", "intent\ufffd matarse", "autol�tico", "sue¤o"],
+    + ["depresi%C3%B3n", r"depresi\'f3n", r"depresi\303\263n", "intent\ufffd matarse", "autol�tico", "sue¤o"]
+    + ["ideaci*n", "ideaci´on", r"ideaci\00F3n", "p醤ico"],
 )
 def test_a_broken_word_fails_its_note(note_with, text):
     assert "--encoding" in note_with(f"Niña con {text}").failure
@@ -51,6 +54,7 @@ def test_a_broken_word_fails_its_note(note_with, text):
         ("<input type=checkbox checked>Insomnio<br><input type=checkbox>Ansiedad", "[x] Insomnio\n[ ] Ansiedad"),
         (r"{\rtf1 Niega ansiedad\par}{\rtf1 Insomnio} Firmado", "Niega ansiedad\nInsomnio\nFirmado"),
         (r"{\rtf1{\fonttbl{\f0 Arial;}}\strike Sin \strike0 insomnio}", "insomnio"),
+        (r"Niega\X0A\Llora#(lf)Ideaci&oacuten¶Alta", "Niega\nLlora\nIdeación\nAlta"),
         (r"Niega ansiedad\nInsomnio\.br\Llora", "Niega ansiedad\nInsomnio\nLlora"),
     ],
 )
@@ -69,7 +73,7 @@ def test_markup_gives_its_text(note_with, cell, text):
         "496E736F6D6E696F2E",
         "informe.pdf",
     ]
-    + ["<p><img src=a.png></p>", "%PDF-1.4"],
+    + ["<p><img src=a.png></p>", "%PDF-1.4", "(BLOB) 1.2 KB", "<oracledb.LOB>", "https://hospital.example/n/1"],
     ids=lambda cell: cell[:20],
 )
 def test_what_only_stands_for_a_text_fails(note_with, cell):

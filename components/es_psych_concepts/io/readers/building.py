@@ -40,6 +40,7 @@ class NoteBuilder:
         """Without an id column, a note's id is its `number` among the rows."""
         note = Note(str(number), columns=record.columns, place=record.place, failure=record.fault)
         note.warnings += record.warnings
+        note.incomplete = record.incomplete
         if self.has_ids:
             note.id, note.given_id, note.is_named_by_file = record.id, record.id, record.is_named_by_file
             if is_no_id(note.id):

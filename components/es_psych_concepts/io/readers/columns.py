@@ -7,6 +7,7 @@ from typing import NamedTuple
 from es_psych_concepts.core.errors import UserError
 
 from .dates import readings
+from .garbled import is_garbled
 from .model import NO_COLUMN, Source
 from .names import KNOWN, key, words
 
@@ -25,6 +26,7 @@ _NOT_TEXT = frozenset(map(words, KNOWN["not_text"].split("|")))
 _SOME_WORDS, _MANY_WORDS = 4, 12
 _WORD = re.compile(r"[^\W\d_]{2,}")
 _ID = re.compile(r"(?=.*\d).{1,40}|[A-Z]{1,3}")
+_COUNT = re.compile(r"\d+(?:\.0)?")
 _MAX_SHOWN_WORDS = 5
 
 
@@ -138,6 +140,7 @@ class _Finder:
             raise UserError(
                 f"Which column of {self.path} holds the notes? Name it with --text-column. "
                 f"Its first row must be a header, and has: {self._list(self.free)}."
+                + (" If its accents are garbled, give --encoding." if is_garbled(" ".join(self.names)) else "")
             )
         chosen = self._take(sorted({*whole, *sections}))
         # Beside a sure name, only a column that is named like a note is a rival.
@@ -163,7 +166,7 @@ class _Finder:
         if role == "patient":  # a "documento" may be a kind of note, and "CC" a chief complaint
             ranks[1:-1] = [list(filter(self._may_be_code, rank)) for rank in ranks[1:-1]]
         if role == "piece":
-            ranks = [[at for at in ranks[0] if all(cell.strip().isdecimal() for cell in self.cells[at])][:1]]
+            ranks = [[at for at in ranks[0] if all(_COUNT.fullmatch(cell.strip()) for cell in self.cells[at])][:1]]
         if role == "id":
             del ranks[-1][1:]  # any of these will do, and is given up if it repeats
         found = next(filter(None, ranks), [])

@@ -16,6 +16,7 @@ Pieces = list[tuple[str, str]]
 
 # Room for the longest note with markup around it.
 MAX_MARKUP_LENGTH = 20 * MAX_NOTE_LENGTH
+_SHORT_TEXT = 40
 _ORACLE = re.compile(r"\s*[<{\[].*?(?:ddsection|ddfreetext|blockformattedtext)", re.DOTALL)
 _HALF_CHARACTER = re.compile("[\ud800-\udfff]")
 _JSON = re.compile(r'\[?\{"[^"]*": ?.*[}\]]|\["[^"]*"(, ?".*")?\]', re.DOTALL)
@@ -24,7 +25,9 @@ _STAND_IN = re.compile(
     r"[(<\[{]*(?:(?:huge|wide|ora|long|medium)?[ _]?(?:n?[cb]lob|lob|memo|bytea|(?:var)?binary|binario)"
     r"|long[ _]?(?:text|raw)?|datos binarios|texto largo|object object|unreadable|unsupported)"
     r"(?: data| value| type)?(?:[ :(-]+[\d.,]+ ?\w{0,5})?[)>\]}]*|[(<\[](?:text|texto|value|data)[)>\]]"
-    r"|[\w.$\[]+@[0-9a-f]{4,}|<[\w.]+(?: object)? at 0x\w+>|System\.[\w.]+(?:\[\])?",
+    r"|[\w.$\[]+@[0-9a-f]{4,}|<[\w.]+(?: object)? at 0x\w+>|System\.[\w.]+(?:\[\])?"
+    r"|[^\n]{0,20}(?:\b(?:n?[cb]lob|bfile|bytea)\b|\.LOB\b|\braw\[\d)[^\n]{0,20}|https?://\S+"
+    r"|[(<\[*]*(?:redacted|x{3,}|confidencial|nota confidencial)[)>\]*]*",
     re.IGNORECASE,
 )
 # Hexadecimal or Base64, perhaps in lines.
@@ -75,6 +78,9 @@ def vet(note: Note, in_garbled_file: bool) -> None:
         note.text, note.failure = "", _too_long(note.text)
     elif not note.text:
         note.skipped = "it has no text"
+    elif len(note.text) < _SHORT_TEXT and re.fullmatch(r"[\d\s.,:/-]+", note.text):
+        # PostgreSQL exports the number of a large object in place of its text.
+        note.skipped, note.incomplete = "it has only a number where its text belongs", True
     elif garbled.is_garbled(note.text, in_garbled_file):
         note.failure = garbled.REASON
 

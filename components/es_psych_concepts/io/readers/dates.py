@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from datetime import date, timedelta
 from functools import lru_cache
 
-from es_psych_concepts.core.dates import ORDERS, whole_date
+from es_psych_concepts.core.dates import ORDERS, YEARS_AHEAD, whole_date
 from es_psych_concepts.core.errors import UserError
 from es_psych_concepts.core.folding import fold
 
@@ -32,7 +32,9 @@ def is_blank(text: str) -> bool:
 
 def is_placeholder(text: str) -> bool:
     """With a short year, 1900 and 9999 would pass for 2000 and 1999."""
-    return bool(_SHORT_PLACEHOLDER.match(text)) or not _PLACEHOLDERS.isdisjoint(readings(text).values())
+    days = readings(text).values()
+    is_far_ahead = any(day.year > date.today().year + YEARS_AHEAD for day in days)
+    return is_far_ahead or bool(_SHORT_PLACEHOLDER.match(text)) or not _PLACEHOLDERS.isdisjoint(days)
 
 
 def is_day_count(text: str) -> bool:

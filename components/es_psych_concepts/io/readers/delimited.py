@@ -103,7 +103,8 @@ def _rows(path: File, encoding: str, separator: str, padded: bool, is_row: IsRow
 def _holds_rows(lines: list[str], separator: str, is_row: IsRow) -> bool:
     """Whether two stray quotes, each in a row of its own, have paired up around the rows between them."""
     first, *rest = (line.rstrip("\r\n").split(separator) for line in lines)
-    return any(is_row(cells, first) for cells in rest if len(cells) > 1) or is_row(first, [])
+    votes = [is_row(cells, first) if len(cells) > 1 else 0 for cells in rest]
+    return max(votes) == 1 or (min(votes) > 0 and len(votes) > 1) or is_row(first, []) == 1
 
 
 def _despite_quotes(line: str, dialect: dict[str, Any]) -> tuple[list[str], str]:

@@ -20,8 +20,9 @@ _VALUE = re.compile(r"[\d\s.,:/-]+")
 
 # Whether a cell is the name of a column that the caller looks for, or a half where it may as well be a short note.
 IsKnown = Callable[[str], float]
-# Whether the cells of a line inside a quoted text are those of a row, given the cells of the row that holds it.
-IsRow = Callable[[list[str], list[str]], bool]
+# Whether the cells of a line inside a quoted text are those of a row, given the cells of the row that holds it. A half
+# where they may be.
+IsRow = Callable[[list[str], list[str]], float]
 
 
 class Row(NamedTuple):
@@ -69,6 +70,8 @@ def find_header(rows: Iterable[Row], is_known: IsKnown) -> Header:
         if row.fault or len(names) > MAX_COLUMNS:
             continue
         values = sum(len(name) > MAX_NAME_LENGTH or bool(_VALUE.fullmatch(name)) for name in filled)
+        if len(filled) == 1:  # a row of data, read with another separator than its own
+            values += len(pieces := re.split(r"[,;\t|]", filled[0])) > 2 and any(map(_VALUE.fullmatch, pieces))
         known = int(sum(is_known(name) for name in filled if len(name) <= MAX_NAME_LENGTH))
         if len(filled) == 1 and _is_title(names.index(filled[0]), head[position + 1 :]):
             known = 0

@@ -14,7 +14,7 @@ from .names import KNOWN, is_null
 PATIENT_ID_CHOICES = ("merge", "separate")
 MAX_ID_LENGTH = 200
 SPREADSHEET_ERROR = re.compile(r"#[¿¡]?(NAME|NOMBRE|VALUE|VALOR|REF|DIV/0|NUM|NULL|NULO)[?!]|#N/[AD]|#{5,}|Err:\d+")
-ROUNDED = re.compile(r"\d(?:[.,]\d+)?[Ee]\+\d{1,3}")
+ROUNDED = re.compile(r"\d(?:[.,]\d+)?[Ee]\+\d{1,3}|\d[.,]\d+E\d\d?")
 _FEW = 10
 _NO_ID = frozenset(KNOWN["no_id"].split(" | "))
 _NO_PATIENT = re.compile(r"-(?:1|9+)(?:\.0)?|9{8,}")

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from es_psych_concepts.core.errors import UserError
 
-from .columns import is_known, is_role
+from .columns import is_known, is_role, role_rank
 from .files import File, file_hash, files_in, hash_files, start_of
 from .folder import SUFFIXES, NoteFiles
 from .grid import HEADER_WITHIN, Table
@@ -20,6 +20,8 @@ from .sql import Query
 from .table import TABLE_SUFFIXES, open_table
 
 _Named = tuple[str, File]
+# Two ids or dates, and then words.
+_ROW_WITHOUT_HEADER = re.compile(r'"?[\w-]*\d"?([,;\t|])"?[\w/: -]*\d"?\1.*[^\W\d_]{4}')
 
 
 class Inputs:
@@ -134,7 +136,10 @@ def _as_table(source: Source, file: File) -> Table | None:
         names = [name for name in table.columns if ":" not in name]
         sound = [not row.fault for row in islice(table.rows(), HEADER_WITHIN)]
         is_sure = sum(map(is_role, names)) >= 2 and sum(map(known, names)) > len(names) / 2 and any(sound)
-        return table if is_sure or (sum(map(known, names)) >= 2 and 2 * sum(sound) >= len(sound)) else None
+        if is_sure or (sum(map(known, names)) >= 2 and 2 * sum(sound) >= len(sound)):
+            return table
+        _refuse_other_table(file)
+        return None
     if not table.columns:
         first = next(table.rows(), None)
         detail = f" Its {first.place} cannot be read: {first.fault}." if first and "JSON" in first.fault else ""
@@ -145,6 +150,17 @@ def _as_table(source: Source, file: File) -> Table | None:
             f"note_id, patient_id, date and text.{detail}"
         )
     return table
+
+
+def _refuse_other_table(file: File) -> None:
+    """Read as one note, it would give every patient's findings to nobody."""
+    text = start_of(file, 1 << 16).replace(b"\0", b"").decode("latin-1")
+    first, *others = [line.strip() for line in text.splitlines() if line.strip()] or [""]
+    names = [name for name in re.split(r"\s{2,}|[~^#¦]", first) if len(name) < 40 and ":" not in name]
+    if others and sum(map(is_role, names)) > 1 and any(role_rank("text", name) == 0 for name in names):
+        raise UserError(f"{file} is a table in fixed columns, or with an unusual separator. Export it as CSV or XLSX.")
+    if len(others) > 1 and all(map(_ROW_WITHOUT_HEADER.match, [first, *others[:-1]])):
+        raise UserError(f"{file} is a table with no header. Add a first line such as note_id, patient_id, date, text.")
 
 
 def _table_of_page(source: Source, file: File) -> Table | None:

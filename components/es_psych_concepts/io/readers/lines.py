@@ -49,6 +49,8 @@ def _ends_quoted(row: Row) -> bool:
 
 def _starts_row(row: Row, shape: Shape) -> bool:
     if len(row.cells) == shape.width:
+        if shape.goes_on(row.cells):
+            return False
         if not shape.suspects(row.cells):
             return shape.score(row.cells, shape.codes) >= _NO_WORDS or shape.score(row.cells, shape.before) > 0
         return shape.score(row.cells, shape.codes) > 0

@@ -19,9 +19,16 @@ _FORMATTING = (KNOWN_TAGS | {"sup", "sub", "small", "big", "mark", "o:p", "input
 _ELEMENTS = re.compile(r"\s*<(\w+)[^<>]*>.*</\w+>\s*", re.DOTALL)
 _DOCUMENT = re.compile(r"\s*<(?:\?xml|!doctype|html|body)\b", re.IGNORECASE)
 _BREAK = re.compile(r"</?br ?/?>", re.IGNORECASE)
-_ENTITY = re.compile(r"&(?:#\d{1,7}|#[xX][0-9a-fA-F]{1,6}|[a-zA-Z]{2,8}\d{0,2});")
+_ENTITY = re.compile(
+    r"&(?:#\d{1,7}|#[xX][0-9a-fA-F]{1,6}|[a-zA-Z]{2,8}\d{0,2});|&(?:#2[0-5]\d|[aeiouAEIOU]acute|[nN]tilde|nbsp)"
+)
 _BARE_LINE_BREAK = re.compile(r"(?<![>\r\n])[\r\n]+(?![<\r\n])")
-_OTHER_BREAKS = {"_x000D_": "\r", "_x000A_": "\n", "\\.br\\": "\n"}
+# A carriage return, or else a line feed, as Excel, Power Query, HL7, JSON, PostgreSQL and web forms spell them.
+_OTHER_BREAK = re.compile(
+    r"(_x000[dD]_|#\(cr\)|\\X0D\\|\\u000[dD]|\\015|%0D(?=%0A)|<CR>(?=<LF>))"
+    r"|_x000[aA]_|#\(lf\)|\\X(?:0D)?0A\\|\\\.br\\|\\u000[aA]|\\012|%0A|<LF>|[<\[]CRLF[>\]]|¶"
+)
+_MAY_HAVE_OTHER_BREAK = ("_x0", "#(", "\\", "%0", "LF", "¶")
 _ESCAPED = {"\\n": "\n", "\\r": "\r", "\\t": "\t", "\\\\": "\\"}
 # A Windows path and a "si\no" keep their backslashes.
 _BACKSLASH = re.compile(r"\b[C-H]:\\(?!r\\n|n[^a-z])\S*|\b[sS][iíIÍ]\\no\b|\\\\?r\\\\?n|\\[nrt\\]")
@@ -49,8 +56,8 @@ def plain_text(content: str, tables: bool) -> str:
 def _with_line_breaks(text: str) -> str:
     """An export that escapes line breaks leaves no real one."""
     has_real_break = "\n" in text.strip()
-    for spelling, character in _OTHER_BREAKS.items():
-        text = text.replace(spelling, character)
+    if any(map(text.__contains__, _MAY_HAVE_OTHER_BREAK)):
+        text = _OTHER_BREAK.sub(lambda found: "\r" if found[1] else "\n", text)
     if not re.search(r"\\[nrt]", text) or (has_real_break and "\\r\\n" not in text):
         return text
     return _BACKSLASH.sub(lambda found: _unescaped(found[0]), text)

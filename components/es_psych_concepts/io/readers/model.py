@@ -86,4 +86,5 @@ class Record:
     fault: str = ""
     warnings: list[str] = field(default_factory=list)
     in_garbled_file: bool = False
+    incomplete: bool = False
     is_named_by_file: bool = False

@@ -14,8 +14,8 @@ from .columns import is_doubtful_id, may_number_pieces
 from .dates import settle_order
 from .ids import Hashes, Patients, is_no_id
 from .inputs import Inputs
-from .model import Note, Record, Source
-from .pieces import RowPieces
+from .model import NO_COLUMN, Note, Record, Source
+from .pieces import LoosePieces, RowPieces
 from .rows import NoteTable
 
 DUPLICATE_CHOICES = ("number", "first")
@@ -50,7 +50,10 @@ class NoteReader:
         self.is_table = bool(tables)
         self.notices = list(dict.fromkeys(notice for part in self._parts for notice in part.notices))
         self._roles = _shared_roles(tables) if tables else dict(self._parts[0].roles)
+        numbering = [self._roles["piece"] or "", *filter(may_number_pieces, self.other_columns)]
         self._pieces = self._find_pieces()
+        is_settled = self._pieces or source.duplicate_ids or (source.piece_column or "").lower() == NO_COLUMN
+        self._loose = LoosePieces(() if is_settled else filter(None, numbering))
         self._count, self._ids, patients = 0, Hashes(), Patients(source.patient_ids)
         self._lengths: Counter[int] = Counter()
         dates = self._survey(patients)
@@ -60,6 +63,7 @@ class NoteReader:
         self._repeated = self._ids.repeated()
         if self._repeated and not source.duplicate_ids:
             self._settle_duplicates()
+        self._loose.refuse()
         patients.settle(self._roles["patient"] or "", ((each.place, each.patient) for each in self._records(True)))
         self._builder = NoteBuilder(
             self._roles["id"] is not None,
@@ -137,6 +141,7 @@ class NoteReader:
         """Count the notes and gather their ids, while yielding the place and text of each date."""
         for record in self._records(True):
             self._count += 1
+            self._loose.see(record)
             if not is_no_id(record.id):
                 self._ids.add(record.id)
             for _, cell in record.cells:

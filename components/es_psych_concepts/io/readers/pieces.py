@@ -1,6 +1,7 @@
 """Join a note that a database stores in numbered pieces, in several rows or in several columns."""
 
 import re
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from itertools import pairwise
@@ -120,3 +121,35 @@ def _number(record: Record) -> int:
 
 def _size(record: Record) -> int:
     return sum(len(cell) for _, cell in record.cells)
+
+
+class LoosePieces:
+    """Is shown rows that are taken as whole notes, and tells whether a numbered column shows them to be pieces."""
+
+    def __init__(self, columns: Iterable[str]) -> None:
+        self._columns = list(columns)
+        self._last: Record | None = None
+        # By column: how often a patient's row 2 follows row 1, and how often it then opens in mid-sentence.
+        self._pairs, self._run_on = Counter[str](), Counter[str]()
+
+    def see(self, record: Record) -> None:
+        last, self._last = self._last, record
+        if not (self._columns and last and last.cells and record.cells):
+            return
+        for name in self._columns if (last.patient, last.date) == (record.patient, record.date) else ():
+            if [each.columns.get(name, "").strip().lstrip("0").removesuffix(".0") for each in (last, record)] == [
+                "1",
+                "2",
+            ]:
+                self._pairs[name] += 1
+                left, right = last.cells[-1][1].rstrip(), record.cells[0][1].lstrip()
+                self._run_on[name] += right[:1].islower() and not left.endswith((".", "!", "?"))
+
+    def refuse(self) -> None:
+        for name, count in self._pairs.items():
+            if 4 * self._run_on[name] > count:
+                raise UserError(
+                    f"The column '{name}' seems to number the pieces of notes, and no id says which belong together. "
+                    f"Give --piece-column '{name}' and, as --id-column, the column that the pieces of a note share, or "
+                    "'none' to join them by patient and date. If each row is a whole note, give --piece-column none."
+                )

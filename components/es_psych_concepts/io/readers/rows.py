@@ -1,7 +1,7 @@
 """From a table's rows to records."""
 
 from collections.abc import Iterator
-from itertools import islice
+from itertools import chain, islice, pairwise
 
 from . import dates, garbled, lines
 from .columns import find_columns, passed_over
@@ -16,6 +16,8 @@ SAMPLE_ROWS = 200
 _SUSPECT = "its id or its patient's is unlike the rest of the column, and may be a note's words"
 _SWALLOWED = "its text holds other rows of the table, as after a stray quote; read the original export"
 _SPILLED = "it has cells past the header's last column, which may be the rest of its text"
+_MAY_GO_ON = "the row below has text and no ids, and may be the rest of this note"
+_BARE = "it has no ids and opens in the middle of a sentence, so it seems to be the rest of the note above"
 
 
 class RowReader:
@@ -68,7 +70,7 @@ class RowReader:
         split = (
             line.split(separator) for separator in SEPARATORS if separator in text for line in text.split("\n")[1:]
         )
-        return any(shape.is_row(cells, cells) for cells in split if len(cells) >= shape.width)
+        return any(shape.is_row(cells, cells) == 1 for cells in split if len(cells) >= shape.width)
 
 
 class NoteTable:
@@ -82,6 +84,18 @@ class NoteTable:
         self.columns = [name for name in table.columns if name]
 
     def records(self, skim: bool = False) -> Iterator[Record]:
+        """A row with text and nothing else may be the rest of the note above, as under merged cells."""
+        has_codes = sum(bool(self.roles[role]) for role in ("id", "patient", "date")) > 1 and not self.roles["piece"]
+        for record, following in pairwise(chain(self._records(), [None])):
+            if record and following and has_codes and _is_bare(following):
+                if not _is_bare(record):
+                    record.warnings.append(_MAY_GO_ON)
+                    record.incomplete = True
+                if "".join(cell for _, cell in following.cells).lstrip()[:1].islower():
+                    following.fault = _BARE
+            yield from filter(None, [record])
+
+    def _records(self) -> Iterator[Record]:
         for row, warning in self._rows():
             record = self.reader.record(row)
             if warning:
@@ -97,3 +111,7 @@ class NoteTable:
         if self._table.reread is None or shape.width == 1:
             return ((row, "") for row in self._table.rows())
         return lines.whole_rows(self._table.reread(shape.is_row), shape, shape.width - 1 in text)
+
+
+def _is_bare(record: Record) -> bool:
+    return not (record.id or record.patient or record.date.strip()) and any(cell.strip() for _, cell in record.cells)

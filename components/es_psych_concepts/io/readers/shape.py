@@ -11,6 +11,7 @@ from . import dates
 from .columns import Columns
 from .grid import Row
 from .ids import MAX_ID_LENGTH, is_no_id, read_id
+from .names import is_null
 from .text_files import UNDECODABLE
 
 _EMPTY, _NUMBER, _CODE, _WORD, _NAME, _PROSE = "empty", "number", "code", "word", "name", "prose"
@@ -25,6 +26,9 @@ _KINDS = re.compile(
 _FITS, _IS_DATE, _IS_EMPTY, _IS_OTHER_CODE, _IS_WORD, _IS_PROSE = 1, 2, 0.6, -0.25, -1, -2
 _UNUSUAL = {_EMPTY: _IS_EMPTY, _NUMBER: _IS_OTHER_CODE, _CODE: _IS_OTHER_CODE, _WORD: _IS_WORD}
 _SHORT, _FEW_MASKS = 3, 4
+_ONE_WORD = re.compile(r"[^\W\d_]{1,12}")
+_ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d")
+_QUOTED = re.compile(r'(?:^|[,;\t|])"')
 _DOSE = re.compile(r"\d(?:mg|ml|mcg|gr|kg|cm|h|hs|años|meses|d[ií]as)\b", re.IGNORECASE)
 _MASKS = str.maketrans(string.digits + string.ascii_letters, "9" * len(string.digits) + "a" * len(string.ascii_letters))
 
@@ -33,6 +37,11 @@ _MASKS = str.maketrans(string.digits + string.ascii_letters, "9" * len(string.di
 def _mask(cell: str) -> str:
     """HC-0012 and hc-7 are both a-9."""
     return "9" if cell.isdecimal() else "".join(char for char, _ in groupby(cell.translate(_MASKS)))
+
+
+def _stem(cell: str) -> str:
+    """HC-0012 is HC."""
+    return re.sub(r"[\W\d_]", "", cell)
 
 
 def _kind(cell: str) -> str:
@@ -57,6 +66,9 @@ class Shape:
         self.codes = sorted([*self.ids, *([] if columns.date is None else [columns.date])])
         self.before = [at for at in self.codes if at < min(columns.text)]
         self.after = [at for at in self.codes if at > max(columns.text)]
+        self._id, self._patient, self._text = columns.id, columns.patient, min(columns.text)
+        self._date_mask = self._first_date_mask(first_rows)
+        self._stems: dict[int, set[str]] = {}
         self._usual: dict[int, set[str]] = {}
         self._lengths: dict[int, int] = {}
         self._masks: dict[int, set[str]] = {}
@@ -65,6 +77,36 @@ class Shape:
         # Most ids are plain numbers, which need no closer look.
         self._takes_numbers: list[int] = []
         self._takes_numbers = [at for at in self.ids if self._vote(at, "1") == _FITS]
+        self._plain_rows = self._rows_that_open_a_sentence(first_rows)
+
+    def _first_date_mask(self, first_rows: list[Row]) -> str:
+        cells = (row.cells[self.date] for row in first_rows if self.date is not None and not row.fault)
+        return next((_mask(cell.strip())[:2] for cell in cells if dates.readings(cell)), "")
+
+    def _rows_that_open_a_sentence(self, first_rows: list[Row]) -> list[list[str]]:
+        """None unless most do, in a file that quotes nothing. Only there can a note's line pass for a whole row."""
+        if not self.before or any(not row.lines or _QUOTED.search(row.lines) for row in first_rows):
+            return []
+        sound = [row.cells for row in first_rows if len(row.cells) > self._text]
+        opening = [cells for cells in sound if cells[self._text][:1].isupper()]
+        return opening if 2 * len(opening) > len(sound) else []
+
+    def goes_on(self, cells: list[str]) -> bool:
+        """Whether a line with a cell for each column is the rest of a note, as "F32,episodio depresivo" may be."""
+        opening = cells[self._text][:2] if self._plain_rows else ""
+        if not opening.strip() or opening.lstrip()[0].isupper() or is_null(cells[self._text]):
+            return False
+        if self._is_surely_row(cells) or (self.date is not None and dates.readings(cells[self.date])):
+            return False
+        if len(self.before) == 1 and opening[0] == " ":  # prose has a blank after its comma
+            return True
+        at = self._patient if self._patient in self.before else self._id
+        if at is None or at not in self.before or _kind(code := cells[at].strip()) not in (_NUMBER, _CODE):
+            return False
+        alike = [len(row[at]) for row in self._plain_rows if _stem(row[at]) == _stem(code)]
+        if not alike:
+            return 2 * max(Counter(_stem(row[at]) for row in self._plain_rows).values()) > len(self._plain_rows)
+        return len(code) < min(alike) - 1 or len(code) > max(alike) + _SHORT + 1
 
     def _sure_cells(self, position: int, first_rows: list[Row]) -> list[str]:
         """The column's cells in the rows that are surely rows."""
@@ -94,6 +136,8 @@ class Shape:
         if len(cells) - len(codes) > least * len(cells):
             usual |= {_WORD, _NAME} if kinds[_NAME] or kinds[_PROSE] else {_WORD}
             usual |= {_PROSE} if kinds[_PROSE] > least * len(cells) else set()
+        stems = Counter(map(_stem, codes))
+        self._stems[position] = {stem for stem, count in stems.items() if 2 * count > len(codes) and stem.isalpha()}
         self._usual[position] = usual or {_NUMBER, _CODE}
         # Where the codes are written in a few ways only, "50mg" or a date is none of them.
         if 0 < len(masks := set(map(_mask, codes))) <= min(_FEW_MASKS, (len(codes) + 1) // 2):
@@ -108,7 +152,7 @@ class Shape:
         cell = cell.strip()
         if position == self.date:
             if dates.readings(cell):
-                return _IS_DATE
+                return _IS_DATE if self._date_mask in ("", _mask(cell)[:2]) else _FITS
             is_attempt = _kind(cell) in (_NUMBER, _CODE) and sum(map(str.isdigit, cell)) > 4
             return _IS_EMPTY if dates.is_blank(cell) else 0 if is_attempt else _IS_WORD
         kind = _kind(cell)
@@ -130,9 +174,17 @@ class Shape:
     def suspects(self, cells: list[str]) -> list[int]:
         """The ids of a row that are unlike the rest of their column, and so may be a note's words."""
         odd = [at for at in self.ids if self._vote(at, cells[at]) <= _IS_WORD]
-        if odd and self.score(cells, self.codes) > 0:
-            return [at for at in odd if len(cells[at].strip()) > _SHORT]
-        return odd
+        if odd and self._is_surely_row(cells):  # where a note may be named by a word
+            odd = [at for at in odd if at != self._id or not _ONE_WORD.fullmatch(cells[at])]
+        elif not odd or self.score(cells, self.codes) <= 0:
+            return odd
+        return [at for at in odd if len(cells[at].strip()) > _SHORT]
+
+    def _is_surely_row(self, cells: list[str]) -> bool:
+        """No line of a note has, in just the right cell, a date as a database writes it or a code such as P017."""
+        if self.date is not None and _ISO_DATE.match(cells[self.date]):
+            return True
+        return any(_kind(cells[at]) == _CODE and _stem(cells[at]) in self._stems[at] for at in self.ids)
 
     def trusted(self, first: list[str], last: list[str]) -> list[str]:
         """Of a row that failed, the ids and date that are surely those. They are counted from its two ends."""
@@ -152,8 +204,15 @@ class Shape:
                     cells[at] = "" if UNDECODABLE in row[at + shift] else row[at + shift].strip('"')
         return cells
 
-    def is_row(self, cells: list[str], holder: list[str]) -> bool:
-        """Whether a line inside a quoted text is surely a row. `holder` is the first line, or empty if this is."""
+    def is_row(self, cells: list[str], holder: list[str]) -> float:
+        """1 if a line inside a quoted text is surely a row. `holder` is the first line, or empty if this is."""
+        if self._is_row(cells, holder):
+            return 1
+        if len(cells) != self.width or not (holder and self.before) or cells[self.before[0]] in ("0", "1"):
+            return 0  # a list is numbered from the start
+        return 0.5 * (cells[self._text][:1].isalpha() and all(self._vote(at, cells[at]) >= _FITS for at in self.before))
+
+    def _is_row(self, cells: list[str], holder: list[str]) -> bool:
         if len(cells) < self.width:
             return False
         if holder and self.before:
