@@ -81,6 +81,7 @@ def extract(
     vocabulary: str | None = None,
     criteria: Criteria = Criteria(),  # noqa: B008 (frozen)
     work_dir: str | Path | None = None,
+    llm_insist: bool = False,
 ) -> Tables:
     """Obvious columns need no name. A path in `pipeline` must hold on every worker.
 
@@ -94,6 +95,9 @@ def extract(
         prepared = prepare(notes, source, sql)
     criteria.check(prepared.has_patients, prepared.has_dates)
     local = Extractor(PipelineSpec(pipeline, vocabulary))
+    if not llm_insist:
+        with options_as_arguments(source):
+            local.check_model(print)
     worker = partial(_extractor, local.settled_spec, local.fingerprint)
     layout = local.layout
 

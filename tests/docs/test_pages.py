@@ -28,7 +28,7 @@ NOT_RUN = {
     "it needs a language model": r"--llm-(model|url)",
     "it needs a database": r"\.sql ",
     "it takes minutes": r"^(benchmark|train|experiment) ",
-    "it needs a trained model": r"training/hybrid",
+    "it needs a trained model": r"training/(hybrid|lora)",
     "it needs a workbook that a reviewer filled in": r"import results/passages|--decisions",
 }
 # Options that make a command quick, without changing what the next one finds.

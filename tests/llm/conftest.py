@@ -8,7 +8,7 @@ from click.testing import CliRunner
 
 from es_psych_concepts import build
 from es_psych_concepts.cli import main
-from es_psych_concepts.pipes.llm import chat
+from es_psych_concepts.pipes.llm import connection
 from es_psych_concepts.workflows.llm.settings import LlmSettings
 
 CONCEPTS = """\
@@ -30,6 +30,8 @@ class FakeServer(ThreadingHTTPServer):
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.answer = lambda prompt: "no"
         self.bodies = []
+        # What it tells of itself: a JSON object or an HTTP status, by path.
+        self.pages = {}
         self.released = threading.Event()
 
     @property
@@ -54,8 +56,15 @@ class FakeServer(ThreadingHTTPServer):
 
 
 class Handler(BaseHTTPRequestHandler):
+    def do_GET(self):
+        page = self.server.pages.get(self.path, 404)
+        self.reply(*((page, b"") if isinstance(page, int) else (200, json.dumps(page).encode())))
+
     def do_POST(self):
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        if "messages" not in body:
+            self.do_GET()
+            return
         self.server.bodies.append(body | {"authorization": self.headers["Authorization"]})
         answer = self.server.answer(body["messages"][0]["content"])
         if not isinstance(answer, dict):
@@ -63,11 +72,14 @@ class Handler(BaseHTTPRequestHandler):
         message = {"content": answer.get("content"), "refusal": answer.get("refusal")}
         completion = {
             "choices": [{"message": message, "finish_reason": answer.get("finish_reason", "stop")}],
-            "usage": {"prompt_tokens": 100, "completion_tokens": 10},
+            "usage": {"prompt_tokens": answer.get("prompt_tokens", 100), "completion_tokens": 10},
+            "system_fingerprint": "fp_ollama" if "/api/ps" in self.server.pages else None,
         }
-        content = answer.get("raw", json.dumps(completion).encode())
-        self.send_response(answer.get("status", 200))
-        for name, value in {"Content-Length": len(content), **answer.get("headers", {})}.items():
+        self.reply(answer.get("status", 200), answer.get("raw", json.dumps(completion).encode()), answer.get("headers"))
+
+    def reply(self, status, content, headers=None):
+        self.send_response(status)
+        for name, value in {"Content-Length": len(content), **(headers or {})}.items():
             self.send_header(name, value)
         self.end_headers()
         self.wfile.write(content)
@@ -92,7 +104,7 @@ other_server = pytest.fixture(_serve, name="other_server")
 def cache_folder(tmp_path, monkeypatch):
     """Stands in for the user's cache folder."""
     monkeypatch.setattr("platformdirs.user_cache_path", lambda *args, **options: tmp_path / "cache")
-    monkeypatch.setattr(chat, "FIRST_PAUSE", 0.001)
+    monkeypatch.setattr(connection, "FIRST_PAUSE", 0.001)
     return tmp_path / "cache"
 
 

@@ -18,6 +18,12 @@ def options(server, vocabulary, tmp_path):
 
 
 @pytest.fixture
+def insisting(options):
+    """The fake model knows nothing of the sentences that it is checked on."""
+    return [*options, "--llm-insist"]
+
+
+@pytest.fixture
 def notes(tmp_path):
     text = "id,text\n1,Niega alucinaciones y pasa la noche en vela.\n2,Está triste desde hace días.\n"
     (tmp_path / "notes.csv").write_text(text, encoding="utf-8")
@@ -30,9 +36,9 @@ def gold(tmp_path):
     return tmp_path / "gold.txt"
 
 
-def test_extract_leaves_a_failed_note_empty(run, server, notes, options, tmp_path):
-    server.answer = lambda prompt: FOUND if "vela" in prompt else 500
-    assert run("extract", notes, "--pipeline", "llm", *options).exit_code != 0
+def test_extract_leaves_a_failed_note_empty(run, server, notes, insisting, tmp_path):
+    server.answer = lambda prompt: FOUND if "triste desde" not in prompt else 500
+    assert run("extract", notes, "--pipeline", "llm", *insisting).exit_code != 0
     assert [row["insomnia"] for row in rows_of(tmp_path / "out/notes.csv")] == ["1", ""]
     assert [row["concept"] for row in rows_of(tmp_path / "out/mentions.csv")] == ["insomnia"]
     manifest = json.loads((tmp_path / "out/run.json").read_text(encoding="utf-8"))
@@ -40,14 +46,14 @@ def test_extract_leaves_a_failed_note_empty(run, server, notes, options, tmp_pat
 
 
 @pytest.mark.parametrize(("only", "concepts"), [([], ["hallucinations", "insomnia"]), (["--llm-only"], ["insomnia"])])
-def test_naming_a_model_adds_it_to_the_default_pipeline(run, server, notes, options, tmp_path, only, concepts):
+def test_naming_a_model_adds_it_to_the_default_pipeline(run, server, notes, insisting, tmp_path, only, concepts):
     server.says(FOUND)
-    assert run("extract", notes, *options, *only).exit_code == 0
+    assert run("extract", notes, *insisting, *only).exit_code == 0
     assert [row["concept"] for row in rows_of(tmp_path / "out/mentions.csv") if row["note_id"] == "1"] == concepts
 
 
-def test_a_task_without_evidence_asks_what_the_table_is_to_mean(run, server, notes, options):
-    result = run("extract", notes, "--pipeline", "llm", "--llm-task", "zero-shot", "--task", "mentioned", *options)
+def test_a_task_without_evidence_asks_what_the_table_is_to_mean(run, server, notes, insisting):
+    result = run("extract", notes, "--pipeline", "llm", "--llm-task", "zero-shot", "--task", "mentioned", *insisting)
     assert result.exit_code == 0
     assert server.prompts and all("even as absent" in prompt for prompt in server.prompts)
 
@@ -89,3 +95,13 @@ def test_compare_says_why_every_note_failed(run, server, gold, options, monkeypa
     server.says(404)
     result = run("llm", "compare", gold, *options)
     assert (result.exit_code, "check --llm-url and --llm-model" in result.output) == (3, True)
+
+
+def test_compare_measures_whole_pipelines_beside_the_models(run, server, gold, options, tmp_path, monkeypatch):
+    monkeypatch.setattr("es_psych_concepts.cli.llm.find_spec", lambda name: None)
+    server.says(FOUND)
+    assert run("llm", "compare", gold, *options, "--against", "psychiatry").exit_code == 0
+    model, rules = rows_of(tmp_path / "out/comparison.csv")
+    assert (float(model["check"]), model["cpu_seconds_per_100"]) == (0.5, "")
+    assert (rules["model"], rules["check"], float(rules["requests_per_100"])) == ("psychiatry", "", 0)
+    assert float(rules["cpu_seconds_per_100"]) > 0

@@ -117,6 +117,7 @@ def test_passages_go_to_a_reviewer_and_the_decisions_come_back(compare, server, 
     server.answer = answer
     model = ["--llm-url", server.url, "--llm-model", "fake"]
     extraction = ["--pipeline", CONCEPT, *model, "--llm-task", "extract", "--llm-prompt", "basic", "--llm-only"]
+    extraction.append("--llm-insist")
     book, decisions = tmp_path / "review.xlsx", tmp_path / "decisions.jsonl"
     run("review", "export", tmp_path / "notes.csv", "--passages", "--format", "xlsx", "--out", book, *extraction)
     workbook = openpyxl.load_workbook(book)

@@ -45,7 +45,11 @@ def test_one_failed_part_fails_the_note(llm, server):
 
 @pytest.mark.parametrize(
     "overflow",
-    [{"finish_reason": "length", "content": '{"mentions": [{'}, {"status": 400, "raw": b"exceeds the context size"}],
+    [
+        {"finish_reason": "length", "content": '{"mentions": [{'},
+        {"status": 400, "raw": b"exceeds the context size"},
+        {"status": 400, "raw": b"The decoder prompt (length 5000) is longer than the maximum model length of 4096."},
+    ],
 )
 def test_a_part_that_proves_too_long_is_halved(llm, server, overflow):
     server.says(overflow, quote_if_present("no pega el ojo"))
@@ -57,6 +61,19 @@ def test_halving_has_an_end(llm, server):
     server.says({"finish_reason": "length", "content": '{"mentions": [{'})
     assert "cut off" in llm()(" ".join(FILLER[:100]))._.failures[0]
     assert len(server.bodies) == 7
+
+
+def test_an_answer_that_goes_round_in_circles_fails_at_once(llm, server):
+    server.says({"finish_reason": "length", "content": '{"labels": [' + '"insomnia", "hallucinations", ' * 20})
+    assert "repeating itself" in llm("presence")(" ".join(FILLER[:100]))._.failures[0]
+    assert len(server.bodies) == 1
+
+
+def test_an_answer_is_bounded_by_its_note_unless_the_user_bounds_it(llm, server):
+    server.answer = quote_if_present
+    list(llm(concurrency=1).pipe(["Tiene insomnio.", " ".join(FILLER[:20])]))
+    llm(max_tokens=900)("Tiene insomnio.")
+    assert [body["max_tokens"] for body in server.bodies] == [128, 1024, 900]
 
 
 def test_a_context_with_no_room_for_a_note_is_named(llm):

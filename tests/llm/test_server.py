@@ -8,7 +8,7 @@ import pytest
 import spacy
 
 from es_psych_concepts.core.errors import UserError
-from es_psych_concepts.pipes.llm import chat
+from es_psych_concepts.pipes.llm import connection
 from es_psych_concepts.pipes.llm.requests import Request
 from es_psych_concepts.pipes.llm.server import ServerModel
 
@@ -17,7 +17,7 @@ FOUND = '{"mentions":[{"concept":"insomnia","quote":"insomnio desde Zipaquirá",
 
 
 def test_a_request_has_temperature_zero_and_the_schema(llm, server, monkeypatch):
-    monkeypatch.setenv(chat.KEY_VARIABLE, "made-up")
+    monkeypatch.setenv(connection.KEY_VARIABLE, "made-up")
     server.says(FOUND)
     doc = llm()(NOTE)
     (body,) = server.bodies
@@ -39,7 +39,7 @@ def test_retry_after_is_heeded_up_to_a_limit(server, monkeypatch):
     monkeypatch.setattr("tenacity.nap.time.sleep", pauses.append)
     server.says(*({"status": 429, "headers": {"Retry-After": seconds}} for seconds in ("7", "9999")), "fine")
     assert ServerModel("fake", server.url).ask(["Hello"])[0].value == "fine"
-    assert pauses == [7, chat.MAX_PAUSE]
+    assert pauses == [7, connection.MAX_PAUSE]
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 
 import pytest
 import spacy
@@ -6,7 +7,8 @@ from spacy.tokens import DocBin
 
 from es_psych_concepts import build
 from es_psych_concepts.core.errors import UserError
-from es_psych_concepts.gold import GoldNote, parse_markup, prediction_of, to_markup
+from es_psych_concepts.core.mention import Evidence
+from es_psych_concepts.gold import parse_markup, prediction_of, to_markup
 from es_psych_concepts.pipes.llm.tasks.joint import JointTask
 from es_psych_concepts.vocabulary import load_vocabulary
 from es_psych_concepts.workflows.llm.few_shot import FewShotTask
@@ -95,13 +97,29 @@ def test_broken_json_is_repaired_and_counted_also_from_the_cache(llm, server):
         assert (doc.cats["insomnia"], doc._.counts["repaired_answers"]) == (1, 1)
 
 
-def test_a_training_pair_is_what_the_task_sends_and_reads(llm, server):
-    example = "Niega [insomnio](insomnia negated). Está [triste](depressed_mood)."
-    nlp = llm(prompt="short")
-    note = GoldNote("1", *parse_markup(example))
-    prompt, answer = nlp.get_pipe("llm").task.training_pair(note.text, note.spans)
+def test_a_training_pair_is_what_the_tuned_task_sends_and_reads(llm, server):
+    text, (denied, sad) = parse_markup("NIEGA [insomnio](insomnia negated), está [Triste](depressed_mood)")
+    nlp = llm("tuned")
+    prompt, answer = nlp.get_pipe("llm").task.training_pair(
+        text, [replace(denied, cues=(Evidence("negated", "", 0, 5),)), sad]
+    )
+    assert answer == " insomnio = insomnia, negated: niega\n triste = depressed mood"
+    server.answer = lambda asked: answer if asked == prompt else "none"
+    doc = nlp(f"Sin tos. {text}.")
+    assert marked(doc) == "Sin tos. NIEGA [insomnio](insomnia negated), está [Triste](depressed_mood)."
+    assert doc.spans["sc"][0]._.cues == [{"flag": "negated", "rule": "llm", "start": 9, "end": 14}]
+
+
+def test_the_rules_give_a_tuned_models_mention_the_status_of_its_heading(llm, server):
+    server.answer = lambda prompt: "bajon = depressed mood\nbajon = low spirits" if "bajon" in prompt else "none"
+    doc = llm("tuned")("ANTECEDENTES FAMILIARES:\nBajón.")
+    assert (doc.spans["sc"][0]._.is_family, doc._.counts["unknown_names"]) == (True, 1)
+
+
+@pytest.mark.parametrize("answer", ["I cannot help.", "insomnio = insomnia, gone", "insomnio = insomnia\nnone"])
+def test_the_tuned_task_fails_on_any_other_form(llm, server, answer):
     server.says(answer)
-    assert (marked(nlp(note.text)), server.prompts) == (example, [prompt])
+    assert llm("tuned")("Tiene insomnio.")._.failures
 
 
 def test_a_blank_note_needs_no_request(llm, server):
@@ -202,6 +220,15 @@ def free_text(llm, server, tmp_path):
         "- alucinaciones\n- depressed mood\n- niega insomnio\n- insomnio: no\n- insomnio: presente, familiar",
         "Presentes:\nalucinaciones, tristeza\n**Negados:**\ninsomnio",
         "alucinaciones, tristeza\nNegados: alteración del sueño, insomnio",
+        "Síntomas presentes:\n- alucinaciones\n- tristeza\n\nSíntomas ausentes:\n- insomnio",
+        "El paciente niega:\n- insomnio\nEl paciente refiere:\n- alucinaciones\n- tristeza",
+        "### Negados\nSueño:\n- insomnio\n### Hallazgos\n- alucinaciones\n- tristeza",
+        "Hallazgos\n- alucinaciones\n- tristeza\nNO SE OBSERVAN\n- insomnio",
+        "1. Presentes\n  - alucinaciones\n  - tristeza\n2. Síntomas descartados\n  - insomnio",
+        "Aquí está la lista de síntomas: alucinaciones, tristeza\nLa paciente no presenta: insomnio",
+        "alucinaciones\ntristeza\ninsomnio (el paciente lo niega)",
+        "Alucinaciones:\n- presente\nInsomnio:\n- negado\nTristeza:\n- sí",
+        '{"sintomas": ["alucinaciones", "tristeza"], "sintomas_ausentes": ["insomnio"]}',
         '{"alucinaciones": true, "tristeza": 1, "insomnio": false}',
         '{"affirmed": ["alucinaciones", "tristeza"], "negated": ["insomnio"]}',
         '[{"name": "alucinaciones", "negated": false}, {"name": "tristeza"}, {"name": "insomnio", "negated": true}]',
@@ -213,6 +240,20 @@ def test_free_text_maps_names_and_heeds_their_status(free_text, server, answer):
     doc = free_text(answer)
     assert (affirmed(doc), server.prompts) == ({"hallucinations", "depressed_mood"}, ["Síntomas de: Una nota."])
     assert "unknown_names" not in doc._.counts
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [
+        "Síntomas que rechaza:\n- insomnio",
+        "## Desmentidos\ninsomnio",
+        "Presentes y ausentes:\ninsomnio",
+        "Niega insomnio, tristeza",
+        '{"desmentidos": ["insomnio"]}',
+    ],
+)
+def test_free_text_fails_where_a_list_may_be_of_denials(free_text, answer):
+    assert "may be a denial" in free_text(answer)._.failures[0]
 
 
 def test_free_text_counts_names_that_map_to_nothing(free_text):

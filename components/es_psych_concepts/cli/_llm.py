@@ -32,6 +32,8 @@ _OPTIONS: dict[str, dict[str, Any]] = {
     "timeout": {"type": click.FloatRange(0, 86_400, min_open=True), "metavar": "SECONDS", "help": "For each request."},
     "cache": {"metavar": "DIR", "help": "Where answers are kept between runs, or 'off'."},
     "dtype": {"type": click.Choice(["float32", "bfloat16", "float16"]), "help": "The precision of an hf: model."},
+    "reasoning": {"type": click.Choice(["low", "medium", "high"]), "help": "Let a server's model think first."},
+    "insist": {"is_flag": True, "help": "Go on even if the model fails the check before the run."},
 }
 
 
@@ -56,4 +58,4 @@ def llm_options_except(*omitted: str) -> Callable[[Command], Command]:
 
 llm_options = llm_options_except()
 # For a command that sends prompts of its own, through `LlmSettings(**llm_config).open_model()`.
-model_options = llm_options_except("task", "prompt", "asks", "examples", "only", "max_tokens")
+model_options = llm_options_except("task", "prompt", "asks", "examples", "only", "max_tokens", "insist")

@@ -65,6 +65,7 @@ def command(
     from es_psych_concepts.evaluation.comparison import compare
     from es_psych_concepts.evaluation.comparison_report import FILES, PAGE, write_comparison
     from es_psych_concepts.evaluation.predictions import predict, read_methods
+    from es_psych_concepts.workflows.llm.trial import report_trial
 
     files: dict[str, list[Path]] = defaultdict(list)
     for name, path in map(_named, predictions):
@@ -84,6 +85,8 @@ def command(
         raise UserError(f"None of the predictions is for the notes of '{bare[0]}'.")
 
     with results_folder(out, FILES, overwrite, shared, *own.values(), renew=True):
+        for method, nlp in opened.items():
+            report_trial(nlp, lambda words: click.echo(words, err=True), method)
         results = {}
         for name, notes in gold.items():
             predicted = {method: predict(nlp, notes) for method, nlp in opened.items()} | stored[name]

@@ -39,6 +39,7 @@ def command(
     from es_psych_concepts.evaluation.predictions import predict, read_predictions, write_predictions
     from es_psych_concepts.evaluation.reports import EVALUATION_FILES, METRICS, write_evaluation
     from es_psych_concepts.evaluation.scoring import score
+    from es_psych_concepts.workflows.llm.trial import report_trial
 
     nlp, stored = pipeline.open(), out / "predictions.jsonl"
     vocabulary = vocabulary_of(nlp)
@@ -46,6 +47,8 @@ def command(
     _warn_of_shifted_offsets(notes)
     names = [*EVALUATION_FILES, *([] if predictions else [stored.name])]
     with results_folder(out, names, overwrite, gold, pipeline.vocabulary, renew=True):
+        if not predictions:
+            report_trial(nlp, lambda words: click.echo(words, err=True))
         predicted = read_predictions(predictions, notes, vocabulary) if predictions else predict(nlp, notes)
         if predicted is None:
             raise UserError(f"{predictions} has none of the note ids of {gold}.")

@@ -66,7 +66,7 @@ def fit(gold: Path, out: Path, pipeline: str, vocabulary: str | None, overwrite:
 @vocabulary_option()
 @scoring_options
 @overwrite_option
-@llm_options_except("task", "asks", "examples", "only")
+@llm_options_except("task", "asks", "examples", "only", "insist")
 def compare(
     dev: Path,
     test: Path,

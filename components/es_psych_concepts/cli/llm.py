@@ -11,7 +11,7 @@ from es_psych_concepts.gold import read_gold
 from es_psych_concepts.io.readers import NoteReader, Source
 from es_psych_concepts.pipelines import vocabulary_of
 from es_psych_concepts.workflows.llm.registry import TASKS
-from es_psych_concepts.workflows.llm.settings import LlmSettings
+from es_psych_concepts.workflows.llm.settings import COMPONENT, LlmSettings, task_of
 from es_psych_concepts.workflows.spec import PipelineSpec
 
 from ._command import LlmOption, Subgroup
@@ -24,15 +24,13 @@ from ._scoring import EXISTING, out_folder_option
 
 @click.group(cls=Subgroup)
 def command() -> None:
-    """Compare language models, tasks and prompts."""
+    """Compare language models, tasks and prompts, or export a fine-tuned model."""
 
 
 @command.command()
 @click.argument("gold", type=EXISTING)
 @out_folder_option
-@click.option(
-    "--llm-model", "models", cls=LlmOption, multiple=True, required=True, metavar="NAME", help="Or hf:NAME. Repeatable."
-)
+@click.option("--llm-model", "models", cls=LlmOption, multiple=True, metavar="NAME", help="Or hf:NAME. Repeatable.")
 @click.option(
     "--llm-task",
     "tasks",
@@ -42,18 +40,25 @@ def command() -> None:
     type=click.Choice(list(TASKS)),
     help="Repeatable.",
 )
+@click.option(
+    "--against",
+    multiple=True,
+    metavar="PIPELINE",
+    help="Also measure this pipeline as it is, such as psychiatry or a fine-tuned one. Repeatable.",
+)
 @click.option("--price-per-hour", type=click.FloatRange(min=0), help="What the machine costs, in any currency.")
 @click.option("--notes", "limit", type=click.IntRange(min=1), metavar="N", help="Use only the first N notes.")
 @click.option("--failed-as-negative", is_flag=True, help="Score a failed note as one with no concept.")
 @pipeline_option(default="llm")
 @vocabulary_option()
-@llm_options_except("model", "task", "cache", "only")
+@llm_options_except("model", "task", "cache", "only", "insist")
 @overwrite_option
 def compare(
     gold: Path,
     out: Path,
     models: tuple[str, ...],
     tasks: tuple[str, ...],
+    against: tuple[str, ...],
     limit: int | None,
     pipeline: str,
     vocabulary: str | None,
@@ -66,11 +71,18 @@ def compare(
     from es_psych_concepts.evaluation.comparison import compare as compare_methods
     from es_psych_concepts.evaluation.comparison_report import FILES, PAGE, write_comparison
     from es_psych_concepts.studies.psychiatry.cost import Measured, cost_table, measure
+    from es_psych_concepts.workflows.llm.trial import report_trial
 
+    if not models and not against:
+        raise UserError("Name what to measure, with --llm-model or --against.")
     runs = []
     for model, task in product(models, tasks):
         settings = LlmSettings(**llm_config, model=model, task=task, cache="off", only=True).without_unused()
         runs.append((model, task, PipelineSpec(pipeline, vocabulary, vars(settings)).open()))
+    for source in against:
+        has_model = COMPONENT in PipelineSpec(source).open().pipe_names
+        nlp = PipelineSpec(source, vocabulary, {"cache": "off"} if has_model else {}).open()
+        runs.append((source, getattr(task_of(nlp), "kind", "") if has_model else "", nlp))
     concepts = vocabulary_of(runs[0][2])
     notes = read_gold(gold, concepts)[:limit]
     if not (energy := find_spec("codecarbon") is not None):
@@ -79,8 +91,9 @@ def compare(
     with results_folder(out, FILES, overwrite, gold):
         # A run may take hours, so the report is written anew after each.
         for model, task, nlp in runs:
-            name = f"{model}, {task}"
-            measured[name] = Measured(model, task, *measure(nlp, notes, price_per_hour, energy))
+            name = f"{model}, {task}" if task else model
+            trial = report_trial(nlp, lambda words: click.echo(words, err=True), name)
+            measured[name] = Measured(model, task, trial, *measure(nlp, notes, price_per_hour, energy))
             predicted = {name: each.predicted for name, each in measured.items()}
             scored = compare_methods(notes, predicted, concepts, failed_as_negative=failed_as_negative)
             write_comparison({gold.stem: scored}, "affirmed", out, study=(table := cost_table(measured, scored)))
@@ -90,6 +103,24 @@ def compare(
         click.echo(f"{row['model']}, {row['task']} failed most often with: {row['commonest_failure']}.", err=True)
     if failed:
         raise SystemExit(SOME_FAILED)
+
+
+@command.command()
+@click.argument("pipeline", type=click.Path(exists=True, file_okay=False, path_type=Path))
+@click.option("--out", required=True, type=click.Path(file_okay=False, path_type=Path), help="A new folder.")
+def export(pipeline: Path, out: Path) -> None:
+    """Write the model that `train lora` saved in PIPELINE as a folder for `ollama create`. Needs the hf extra."""
+    from es_psych_concepts.workflows.llm.export import MODELFILE, adapter_of, export_for_ollama
+    from es_psych_concepts.workflows.training.provenance import read_provenance
+
+    adapter = adapter_of(pipeline)
+    if out.exists() and any(out.iterdir()):
+        raise UserError(f"{out} is not empty. Give --out another name.")
+    record = read_provenance(pipeline)
+    export_for_ollama(adapter, out)
+    click.echo(f"Wrote {out}. Give it to Ollama with: ollama create NAME -f {out / MODELFILE}")
+    if not record or record.saw_real_notes:
+        click.echo("It may hold words of real notes: keep it as you keep them.")
 
 
 @command.command()

@@ -78,7 +78,7 @@ def export(
     reader = NoteReader(source)
     for notice in reader.notices:
         _warn(notice)
-    nlp = pipeline.open()
+    nlp = pipeline.open_checked(_warn)
     concepts = tuple(find_concept(concept, vocabulary_of(nlp)) for concept in concepts)
     exporter = Exporter(reader, nlp, Selection(sample, stratify, seed, concepts, passages), _warn)
     tasks = exporter.tasks()

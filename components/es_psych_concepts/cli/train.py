@@ -1,7 +1,7 @@
+import shutil
 from collections.abc import Callable, Sequence
 from functools import wraps
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -95,11 +95,15 @@ def encoder(training: "Training", out: Path, **options: Any) -> None:
 @_training_command("lora")
 @_model_option
 @_epochs_option
-@click.option("--max-notes", type=_POSITIVE, help=f"The most notes to learn from. {_AS_CONFIG}")
+@click.option("--max-notes", type=_POSITIVE, help=f"The most sentences in an epoch. {_AS_CONFIG}")
 def lora(training: "Training", out: Path, **options: Any) -> None:
-    """Fine-tune a causal language model on GOLD with LoRA. Needs the hf extra."""
-    with TemporaryDirectory(dir=out.parent) as scratch:
-        training.save(training.lora(_given(**options), Path(scratch)), out)
+    """Fine-tune a causal language model on GOLD with LoRA. Needs the hf extra.
+
+    If it is stopped, the same command goes on from where it was.
+    """
+    unfinished = out.resolve().with_name(f"{out.resolve().name}.lora-checkpoints")
+    training.save(training.lora(_given(**options), unfinished), out)
+    shutil.rmtree(unfinished)
 
 
 @_training_command("hybrid")

@@ -48,7 +48,7 @@ def command(
     from es_psych_concepts.workflows.view.selection import Selection, chosen_notes
 
     claim_file(out, overwrite, *source.paths, pipeline.vocabulary)
-    nlp = pipeline.open()
+    nlp = pipeline.open_checked(lambda words: click.echo(words, err=True))
     vocabulary = vocabulary_of(nlp)
     wanted = list(dict.fromkeys(find_concept(concept, vocabulary) for concept in concepts))
     reader = NoteReader(source)

@@ -9,10 +9,10 @@ from typing import Any
 
 from spacy.language import Language
 from spacy.tokens import Doc
-from tqdm import tqdm
 
 from es_psych_concepts.core.errors import UserError
 from es_psych_concepts.core.mention import FLAGS, TASKS, Mention
+from es_psych_concepts.core.progress import counted
 from es_psych_concepts.gold import GoldNote, prediction_of
 from es_psych_concepts.gold.docs import read_docbin
 from es_psych_concepts.gold.files import require_unique_ids
@@ -28,8 +28,8 @@ def docs_of(nlp: Language, gold: Sequence[GoldNote]) -> Iterator[Doc]:
     """The processed notes, each with the parts that it had in its source, so that they are read as in `extract`."""
     if too_long := [note.id for note in gold if len(note.text) > nlp.max_length]:
         raise UserError(f"Note {too_long[0]} is longer than the limit of {nlp.max_length:,} characters.")
-    notes = tqdm([Note(note.id, note.text, parts=_parts(note)) for note in gold], unit="note", disable=None, delay=2)
-    return (doc for _, doc in annotate(nlp, iter(notes)))
+    notes = [Note(note.id, note.text, parts=_parts(note)) for note in gold]
+    return counted((doc for _, doc in annotate(nlp, notes)), len(notes))
 
 
 def _parts(note: GoldNote) -> tuple[Part, ...]:

@@ -1,6 +1,7 @@
 """A pipeline by description, which another process can open for itself."""
 
 import logging
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -16,6 +17,7 @@ from es_psych_concepts.pipes.values.component import Values
 from es_psych_concepts.vocabulary import Vocabulary, load_vocabulary
 
 from .llm.settings import LlmSettings
+from .llm.trial import require_fit_model
 
 logger = logging.getLogger(__name__)
 
@@ -31,6 +33,11 @@ class PipelineSpec:
     def open(self) -> Language:
         nlp = self._with_vocabulary()
         LlmSettings(**self.llm).apply(nlp)
+        return nlp
+
+    def open_checked(self, say: Callable[[str], None]) -> Language:
+        """As `open`, but a language model must first do better than guessing."""
+        require_fit_model(nlp := self.open(), bool(self.llm.get("insist")), say)
         return nlp
 
     def words(self) -> Vocabulary:

@@ -20,17 +20,24 @@ def api_url(typed: str, allow_hosts: Iterable[str] = (), model: str = "") -> str
             f"{url.host} is not this machine (localhost), and notes would be sent to it. "
             f"If you may do that, pass --llm-allow-host {url.host}."
         )
-    if model.lower().endswith((":cloud", "-cloud")) and _OLLAMA_CLOUD not in allowed:
-        raise UserError(
-            f"Ollama runs '{model}' at {_OLLAMA_CLOUD}, and notes would be sent there. "
-            f"If you may do that, pass --llm-allow-host {_OLLAMA_CLOUD}."
-        )
+    if model.lower().endswith((":cloud", "-cloud")):
+        check_remote_model(model, _OLLAMA_CLOUD, allow_hosts)
     path = url.path.rstrip("/")
     if path.endswith("/chat/completions"):
         path = path.removesuffix("/chat/completions")
     elif not path.endswith("/v1"):
         path = path.removesuffix("/api/chat").removesuffix("/api/generate").removesuffix("/api") + "/v1"
     return str(url.copy_with(path=path)).rstrip("/")
+
+
+def check_remote_model(model: str, remote: str, allow_hosts: Iterable[str]) -> None:
+    """For a model that Ollama passes on. Even a loopback address must be named: it may pass the notes on again."""
+    host = _parse(remote).host
+    if host not in {_parse(each).host for each in allow_hosts}:
+        raise UserError(
+            f"Ollama runs '{model}' at {host}, and notes would be sent there. "
+            f"If you may do that, pass --llm-allow-host {host}."
+        )
 
 
 def _parse(typed: str) -> httpx.URL:

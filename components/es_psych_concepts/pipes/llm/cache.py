@@ -10,7 +10,6 @@ import platformdirs
 
 from es_psych_concepts.core.errors import UserError
 
-# The number goes up when a task reads the same answer differently.
 FILE_NAME = "answers-1.sqlite"
 _SECONDS_TO_WAIT_FOR_OTHER_WORKERS = 120
 

@@ -1,179 +1,141 @@
-"""Requests to an OpenAI-compatible chat endpoint: concurrent, retried, and never sent anywhere else."""
+"""Requests to an OpenAI-compatible chat endpoint. None is sent before the server has been surveyed."""
 
 import json
-import os
-import ssl
-import time
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from multiprocessing.pool import ThreadPool
 from typing import Any
 
 import httpx
-from tenacity import RetryCallState, Retrying, retry_if_exception_type
 
-from .outage import Outage
+from .connection import Connection, failure_of
+from .gate import Gate
 from .requests import REFUSED, TOO_LONG, Completion, Failure, Request
+from .serving import Serving, survey
 
-KEY_VARIABLE = "PSYCH_CONCEPTS_LLM_KEY"
-MAX_RESPONSE_BYTES = 4_000_000
-FIRST_PAUSE = 0.5
-MAX_PAUSE = 60.0
-_HINTS = {401: f"; check {KEY_VARIABLE}", 403: f"; check {KEY_VARIABLE}", 404: "; check --llm-url and --llm-model"}
-
-
-class _ServerFailure(Failure):
-    """One that is not the note's doing. `silent_for` is the seconds that were waited, if no response came."""
-
-    def __init__(self, reason: str, silent_for: float | None = None) -> None:
-        super().__init__(reason)
-        self.silent_for = silent_for
-
-
-class _Busy(_ServerFailure):
-    """One that may pass."""
-
-    def __init__(self, reason: str, silent_for: float | None = None, retry_after: str = "") -> None:
-        super().__init__(reason, silent_for)
-        self.pause = float(retry_after) if retry_after.isdecimal() else 0.0
-
-
-def _pause(state: RetryCallState) -> float:
-    asked_for = getattr(state.outcome and state.outcome.exception(), "pause", 0.0)
-    return min(max(asked_for, FIRST_PAUSE * 2 ** (state.attempt_number - 1)), MAX_PAUSE)
+# The parts of a request that a server may not know, and the words of its complaint.
+_OPTIONAL = {
+    "response_format": (b"response_format", b"schema"),
+    "reasoning_effort": (b"reasoning", b"think"),
+    "chat_template_kwargs": (b"chat_template_kwargs",),
+}
+_TOO_LONG = (b"context", b"model length", b"max_model_len", b"too long")
+# llama.cpp's, when the requests in its slots outgrow the context that they share.
+_CROWDED = b"context size has been exceeded"
+# A prompt that is within this share of the context from half of it may have been cut to that.
+_NEAR = 0.05
 
 
 class Chat:
     def __init__(
-        self, url: str, name: str, context_length: int, concurrency: int, timeout: float, retries: int
+        self, connection: Connection, name: str, allow_hosts: list[str], concurrency: int, reasoning: str | None
     ) -> None:
-        self.url = url
+        self.connection = connection
         self.name = name
-        self.context_length = context_length
+        self.allow_hosts = allow_hosts
         self.concurrency = concurrency
-        self.timeout = timeout
-        self.retries = retries
-        self._takes_schemas = True
-        self._outage = Outage(concurrency)
-        self._ollama_context: int | None = None
+        self.reasoning = reasoning
+        self.serving: Serving | None = None
+        self._unknown_parts: set[str] = set()
+        self._gate = Gate(concurrency)
 
-    def complete(self, requests: list[Request]) -> Iterator[tuple[int, Completion]]:
-        key = os.environ.get(KEY_VARIABLE, "").strip()
-        client = httpx.Client(
-            headers={b"Authorization": f"Bearer {key}".encode()} if key else None,
-            timeout=self.timeout,
-            limits=httpx.Limits(max_connections=None),
-            verify=self.url.startswith("https") and ssl.create_default_context(),
-            # A proxy variable or a redirect would take the note to a host that nobody named.
-            trust_env=False,
-            follow_redirects=False,
-        )
+    def survey(self) -> Serving:
+        """Raises Failure while the server cannot be reached."""
+        if self.serving is None:
+            with self.connection.client() as client:
+                attempt = partial(survey, partial(self.connection.fetch, client), self.name, self.allow_hosts)
+                self.serving = self.connection.with_retries(attempt, Counter())
+        return self.serving
+
+    def complete(self, requests: list[Request], context: int) -> Iterator[tuple[int, Completion]]:
+        self.survey()
         # Unlike an executor's, these threads do not hold up Ctrl-C until the server answers.
-        with client, ThreadPool(min(self.concurrency, len(requests))) as pool:
-            yield from pool.imap_unordered(lambda i: (i, self._with_retries(client, requests[i])), range(len(requests)))
+        with self.connection.client() as client, ThreadPool(min(self.concurrency, len(requests))) as pool:
+            complete = partial(self._complete, client, context)
+            yield from pool.imap_unordered(lambda i: (i, complete(requests[i])), range(len(requests)))
 
-    def _with_retries(self, client: httpx.Client, request: Request) -> Completion:
-        if reason := self._outage.reason_not_to_ask():
-            return Completion(failure=reason)
+    def _complete(self, client: httpx.Client, context: int, request: Request) -> Completion:
         counts: Counter[str] = Counter()
-        retrying = Retrying(
-            retry=retry_if_exception_type(_Busy),
-            stop=lambda state: state.attempt_number > self.retries or not self._outage.is_worth_retrying,
-            wait=_pause,
-            before_sleep=lambda _: counts.update(retries=1),
-            reraise=True,
-        )
+
+        def ask(request: Request) -> tuple[Completion, bool]:
+            content = self.connection.with_retries(partial(self._post, client, self._body(request), counts), counts)
+            completion, is_ollama = _completion(content, request)
+            counts.update(completion.counts)
+            return completion, is_ollama
+
         try:
-            content = retrying(self._post, client, request, counts)
-            self._outage.answered()
-            return self._completion(content, request, client, counts)
+            completion, is_ollama = ask(request)
+            # Ollama cuts a prompt without a word: to its context or, in later releases, to about half of it.
+            read = completion.counts["prompt_tokens"]
+            if is_ollama and sum(completion.counts.values()) > context:
+                raise Failure(TOO_LONG)
+            if is_ollama and abs(read / context - 0.5) < _NEAR:
+                # If it was whole, then a longer one counts more tokens.
+                longer, _ = ask(Request(request.prompt + " 1 2 3", max_tokens=1))
+                if longer.counts["prompt_tokens"] <= read:
+                    raise Failure(TOO_LONG)
+            return replace(completion, counts=dict(counts))
         except Failure as failure:
-            if isinstance(failure, _ServerFailure):
-                self._outage.failed(str(failure), failure.silent_for)
             return Completion(failure=str(failure), counts=dict(counts))
 
-    def _post(self, client: httpx.Client, request: Request, counts: Counter[str]) -> bytes:
+    def _body(self, request: Request) -> dict[str, Any]:
         body = {
             "model": self.name,
             "messages": [{"role": "user", "content": request.prompt}],
             "temperature": request.temperature,
             "seed": request.seed,
-            "max_tokens": request.max_tokens,
+            "max_tokens": request.longest_answer,
             "stream": False,
+            # Left to itself, a reasoning model spends the whole answer on its thoughts.
+            "reasoning_effort": self.reasoning or "none",
+            "chat_template_kwargs": {"enable_thinking": bool(self.reasoning)},
         }
-        if request.schema and self._takes_schemas:
+        if request.schema:
             schema = {"name": "answer", "strict": True, "schema": request.schema}
             body["response_format"] = {"type": "json_schema", "json_schema": schema}
+        return {part: value for part, value in body.items() if part not in self._unknown_parts}
+
+    def _post(self, client: httpx.Client, body: dict[str, Any], counts: Counter[str]) -> bytes:
         counts["requests"] += 1
-        response, content = self._send(client, body)
-        status = response.status_code
+        with self._gate.passage() as width:
+            response, content = self.connection.send(client, f"{self.connection.url}/chat/completions", body)
+            status, complaint = response.status_code, content.lower()
+            if is_crowded := status == 500 and _CROWDED in complaint and width > 1:
+                self._gate.narrow(width)
         if status == 200:
             return content
-        # The server's own message may quote the prompt, so it is searched and never shown.
-        if status in (400, 422, 501) and "response_format" in body and _has(content, b"response_format", b"schema"):
-            content = self._post(client, replace(request, schema=None), counts)
-            # Only now is it known that the schema was the cause: an error of any kind may echo the request.
-            self._takes_schemas = False
-            return content
-        if status in (408, 429) or status >= 500:
-            raise _Busy(f"the server answered HTTP {status}", retry_after=response.headers.get("Retry-After", ""))
-        if status in (400, 413) and _has(content, b"context"):
+        if is_crowded:
+            counts["retries"] += 1
+            return self._post(client, body, counts)
+        for part, words in _OPTIONAL.items() if status in (400, 422, 501) else ():
+            if part in body and any(word in complaint for word in words):
+                content = self._post(client, {key: value for key, value in body.items() if key != part}, counts)
+                # Only now is it known that this part was the cause: an error of any kind may echo the request.
+                self._unknown_parts.add(part)
+                return content
+        if status in (400, 413, 422) and any(words in complaint for words in _TOO_LONG):
             raise Failure(TOO_LONG)
-        hint = ", a redirect, which is not followed" if 300 <= status < 400 else _HINTS.get(status, "")
-        raise _ServerFailure(f"the server answered HTTP {status}{hint}")
-
-    def _send(self, client: httpx.Client, body: dict[str, Any]) -> tuple[httpx.Response, bytes]:
-        started, content = time.monotonic(), bytearray()
-        try:
-            with client.stream("POST", f"{self.url}/chat/completions", json=body) as response:
-                for chunk in response.iter_bytes():
-                    content += chunk
-                    if len(content) > MAX_RESPONSE_BYTES:
-                        raise Failure(f"the response was over {MAX_RESPONSE_BYTES:,} bytes")
-                    if time.monotonic() - started > self.timeout:
-                        raise httpx.ReadTimeout("")
-        except httpx.TimeoutException:
-            raise _ServerFailure(f"no answer in {self.timeout:g} seconds (--llm-timeout)", self.timeout) from None
-        except httpx.ConnectError:
-            reason = f"no connection to {self.url}; start the server, or check --llm-url"
-            raise _Busy(reason, time.monotonic() - started) from None
-        except httpx.HTTPError as error:
-            raise _Busy(f"the connection to {self.url} broke ({type(error).__name__})") from None
-        return response, bytes(content)
-
-    def _completion(self, content: bytes, request: Request, client: httpx.Client, counts: Counter[str]) -> Completion:
-        try:
-            data = json.loads(content)
-            choice, usage = data["choices"][0], data.get("usage") or {}
-            text, refusal = choice["message"].get("content") or "", choice["message"].get("refusal")
-            tokens = {name: int(usage.get(name) or 0) for name in ("prompt_tokens", "completion_tokens")}
-            text = text.strip()
-        except (ValueError, LookupError, TypeError, AttributeError, RecursionError, OverflowError):
-            raise Failure("the response was not a chat completion") from None
-        counts.update(tokens)
-        ending = choice.get("finish_reason")
-        if refusal or ending == "content_filter":
-            raise Failure(REFUSED)
-        if ending in ("abort", "error"):
-            raise Failure("the server broke the answer off")
-        if data.get("system_fingerprint") == "fp_ollama" and sum(tokens.values()) > self._real_context(client):
-            raise Failure(TOO_LONG)
-        # Where the server does not say why it ended, an open list tells; repair would close it and lose the rest.
-        is_open = not ending and bool(request.schema) and text.count("[") > text.count("]")
-        return Completion(text, is_cut=ending == "length" or is_open, counts=dict(counts))
-
-    def _real_context(self, client: httpx.Client) -> int:
-        """Ollama cuts a prompt to its context without a word, so ask it how much the loaded model takes."""
-        if self._ollama_context is None:
-            try:
-                loaded = client.get(f"{self.url.removesuffix('/v1')}/api/ps").json()["models"]
-                lengths = {model["name"].lower(): int(model["context_length"]) for model in loaded}
-                self._ollama_context = lengths.get(self.name.lower()) or lengths[f"{self.name.lower()}:latest"]
-            except (httpx.HTTPError, ValueError, LookupError, TypeError):
-                return self.context_length
-        return self._ollama_context
+        raise failure_of(response)
 
 
-def _has(content: bytes, *words: bytes) -> bool:
-    return any(word in content.lower() for word in words)
+def _completion(content: bytes, request: Request) -> tuple[Completion, bool]:
+    """And whether it is Ollama's."""
+    try:
+        data = json.loads(content)
+        choice, usage = data["choices"][0], data.get("usage") or {}
+        text, refusal = choice["message"].get("content") or "", choice["message"].get("refusal")
+        tokens = {name: int(usage.get(name) or 0) for name in ("prompt_tokens", "completion_tokens")}
+        text = text.strip()
+    except (ValueError, LookupError, TypeError, AttributeError, RecursionError, OverflowError):
+        raise Failure("the response was not a chat completion") from None
+    ending, failure = choice.get("finish_reason"), None
+    if refusal or ending == "content_filter":
+        failure = REFUSED
+    elif ending in ("abort", "error"):
+        failure = "the server broke the answer off"
+    # Where the server does not say why it ended, an open list tells; repair would close it and lose the rest.
+    is_open = not ending and bool(request.schema) and text.count("[") > text.count("]")
+    is_ollama = data.get("system_fingerprint") == "fp_ollama"
+    return Completion(text, failure, ending == "length" or is_open, tokens), is_ollama

@@ -8,15 +8,16 @@ from typing import Any
 
 from spacy.util import minibatch
 
+from es_psych_concepts.core.errors import UserError
 from es_psych_concepts.core.extras import require
-from es_psych_concepts.core.pretrained import EXTRA, pretrained
+from es_psych_concepts.core.pretrained import EXTRA, pretrained, revision_of
 
-from .model import Model
+from .model import DEFAULT_MAX_CONTEXT, Model
 from .requests import TOO_LONG, Completion, Request
 
-# Attention over longer prompts takes more memory than most machines have; `context_length` raises it.
-_DEFAULT_MAX_CONTEXT = 8192
 _TOKENS_IN_A_BATCH = 4096
+# Prompts are sorted by length within this many batches, so that the first notes are answered first.
+_BATCHES_SORTED = 4
 
 
 class HuggingFaceModel(Model):
@@ -46,16 +47,16 @@ class HuggingFaceModel(Model):
         return not self._describe()[0].is_encoder_decoder
 
     def _limit(self) -> int:
-        config, tokenizer = self._describe()
+        config, tokenizer, _ = self._describe()
         if positions := getattr(config, "max_position_embeddings", None):
-            return min(positions, self._context_length or _DEFAULT_MAX_CONTEXT)
-        return self._context_length or min(tokenizer.model_max_length, _DEFAULT_MAX_CONTEXT)
+            return min(positions, self._context_length or DEFAULT_MAX_CONTEXT)
+        return self._context_length or min(tokenizer.model_max_length, DEFAULT_MAX_CONTEXT)
 
     def count_tokens(self, text: str) -> int:
         return len(self._describe()[1](text, add_special_tokens=False, verbose=False).input_ids)
 
     def identity(self) -> Any:
-        return self.name, getattr(self._describe()[0], "_commit_hash", None), self._files(), self.dtype
+        return self.name, self._describe()[2], self._files(), self.dtype
 
     def _files(self) -> tuple[tuple[str, int, int], ...]:
         """A folder that is trained again holds another model."""
@@ -65,14 +66,21 @@ class HuggingFaceModel(Model):
     def check(self) -> None:
         self._describe()
 
-    def _describe(self) -> tuple[Any, Any]:
+    def _precision(self) -> str | None:
+        return self.dtype
+
+    def _describe(self) -> tuple[Any, Any, str | None]:
         super().check()
-        return _config_and_tokenizer(self.name, self._files())
+        return _description(self.name, self._files())
 
     def complete(self, requests: list[Request]) -> Iterator[tuple[int, Completion]]:
+        for indices in minibatch(range(len(requests)), _BATCHES_SORTED * self.concurrency):
+            yield from self._complete({index: requests[index] for index in indices})
+
+    def _complete(self, requests: dict[int, Request]) -> Iterator[tuple[int, Completion]]:
         limit, shares = self._limit(), self._is_causal()
         encoded, settings = {}, {}
-        for index, request in enumerate(requests):
+        for index, request in requests.items():
             tokens = self.encode(request.prompt)
             if len(tokens) + shares > limit:
                 yield index, Completion(failure=TOO_LONG)
@@ -86,7 +94,9 @@ class HuggingFaceModel(Model):
             alike = list(group)
             size = max(1, min(self.concurrency, _TOKENS_IN_A_BATCH // len(encoded[alike[-1]])))
             for batch in minibatch(alike, size):
-                yield from zip(batch, self._generate([encoded[i] for i in batch], room, temperature, seed), strict=True)
+                longest = min(room, max(requests[i].longest_answer for i in batch))
+                completions = self._generate([encoded[i] for i in batch], longest, temperature, seed)
+                yield from zip(batch, completions, strict=True)
 
     def encode(self, prompt: str) -> list[int]:
         tokenizer = self._describe()[1]
@@ -98,8 +108,8 @@ class HuggingFaceModel(Model):
 
     def _generate(self, prompts: list[list[int]], room: int, temperature: float, seed: int) -> Iterator[Completion]:
         torch = require("torch", EXTRA)
-        config, tokenizer = self._describe()
-        network = _network(self.name, self._files(), self.dtype)
+        config, tokenizer, _ = self._describe()
+        network = _network(self.name, self._files(), self._precision())
         inputs = tokenizer.pad({"input_ids": prompts}, return_tensors="pt").to(network.device)
         stops = network.generation_config.eos_token_id
         stops = {*(stops if isinstance(stops, list) else [stops]), tokenizer.eos_token_id} - {None}
@@ -121,16 +131,33 @@ class HuggingFaceModel(Model):
             yield Completion(tokenizer.decode(row[:end], skip_special_tokens=True), is_cut=end is None, counts=counts)
 
 
-@lru_cache(maxsize=4)
-def _config_and_tokenizer(name: str, files: object) -> tuple[Any, Any]:
-    base = name
+def adapter_base(name: str) -> str:
+    """The model that a LoRA adapter was trained on. Any other model is its own."""
     if (Path(name) / "adapter_config.json").is_file():
-        base = require("peft", EXTRA).PeftConfig.from_pretrained(name).base_model_name_or_path
-    config = pretrained("AutoConfig", base)
+        return require("peft", EXTRA).PeftConfig.from_pretrained(name).base_model_name_or_path
+    return name
+
+
+def load_network(name: str, dtype: str) -> Any:
+    """An adapter is merged into its model, which then runs as fast as without it."""
+    base = adapter_base(name)
+    loader = "AutoModelForSeq2SeqLM" if pretrained("AutoConfig", base).is_encoder_decoder else "AutoModelForCausalLM"
+    network = pretrained(loader, base, dtype=dtype, use_safetensors=True)
+    if base == name:
+        return network
+    if not (Path(name) / "adapter_model.safetensors").is_file():
+        raise UserError(f"The adapter in {name} has no adapter_model.safetensors.")
+    return require("peft", EXTRA).PeftModel.from_pretrained(network, name, torch_device="cpu").merge_and_unload()
+
+
+@lru_cache(maxsize=4)
+def _description(name: str, files: object) -> tuple[Any, Any, str | None]:
+    """The config, the tokenizer and the revision."""
+    config = pretrained("AutoConfig", base := adapter_base(name))
     source = name if (Path(name) / "tokenizer_config.json").is_file() else base
     tokenizer = pretrained("AutoTokenizer", source, padding_side="right" if config.is_encoder_decoder else "left")
     tokenizer.pad_token = tokenizer.pad_token or tokenizer.eos_token
-    return config, tokenizer
+    return config, tokenizer, revision_of(base)
 
 
 @lru_cache(maxsize=1)
@@ -138,8 +165,5 @@ def _network(name: str, files: object, dtype: str | None) -> Any:
     """One model at a time, shared by the pipelines that name it."""
     torch = require("torch", EXTRA)
     device = "cuda" if torch.cuda.is_available() else "mps" if torch.backends.mps.is_available() else "cpu"
-    is_seq2seq = _config_and_tokenizer(name, files)[0].is_encoder_decoder
-    loader = "AutoModelForSeq2SeqLM" if is_seq2seq else "AutoModelForCausalLM"
     # Half precision is slow on most processors.
-    dtype = dtype or ("float32" if device == "cpu" else "auto")
-    return pretrained(loader, name, dtype=dtype, use_safetensors=True).to(device).eval()
+    return load_network(name, dtype or ("float32" if device == "cpu" else "auto")).to(device).eval()

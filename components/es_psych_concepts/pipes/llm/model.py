@@ -9,6 +9,7 @@ import hashlib
 import json
 import re
 from abc import ABC, abstractmethod
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any, Iterable  # noqa: UP035  (spacy-llm checks for this very Iterable)
@@ -17,9 +18,13 @@ from es_psych_concepts.core.errors import UserError
 
 from .cache import AnswerCache
 from .questions import put
-from .requests import CUT_OFF, Answer, Completion, Failure, Request
+from .requests import CUT_OFF, RAN_ON, Answer, Completion, Failure, Request
 
-_PIECE = re.compile(r"[^\W\d_]{1,4}|\S|\n")
+# Attention over longer prompts takes more memory than most machines have; `context_length` raises it.
+DEFAULT_MAX_CONTEXT = 8192
+_PIECE = re.compile(r"[A-Za-z][a-z]{1,3}|[A-Z]{1,2}|\S|\n")
+# An answer is in a loop if it has its last so many characters three times.
+_LOOP_LENGTH = 100
 # A reasoning model's thoughts are no answer, even where they were cut off. Some chat templates write the first tag.
 _THOUGHTS = re.compile(r"\A(.*</think(ing)?>|\s*<think(ing)?>.*)", re.DOTALL)
 
@@ -46,33 +51,38 @@ class Model(ABC):
         if not self.name:
             raise UserError("Name a model: pass --llm-model, or set components.llm.model.name in the config.")
 
+    def prepare(self) -> None:
+        """Find out what `room` depends on."""
+        self.check()
+
     def count_tokens(self, text: str) -> int:
-        """On the high side for common tokenizers: a token for every four letters, and for each digit or mark."""
+        """On the high side for common tokenizers: a token for four small letters, two capitals or any other sign."""
         return len(_PIECE.findall(text))
 
     def ask(self, requests: Iterable[str | Request]) -> list[Answer]:
-        """One answer for each request, in order. Each is cached as it arrives, so a stopped run loses none."""
-        asked = [Request(each) if isinstance(each, str) else each for each in requests]
-        if not asked:
-            return []
+        """One answer for each request, in order."""
+        answers = dict(self.answers([Request(each) if isinstance(each, str) else each for each in requests]))
+        return [answers[index] for index in range(len(answers))]
+
+    def answers(self, requests: list[Request]) -> Iterator[tuple[int, Answer]]:
+        """Each request's index and answer, as they arrive. Each is cached at once, so a stopped run loses none."""
+        if not requests:
+            return
         self.check()
-        identity = self.identity()
-        keys = [_key(identity, request) for request in asked]
+        identity, waiting = self.identity(), defaultdict(list)
+        for index, request in enumerate(requests):
+            waiting[_key(identity, request)].append(index)
         with AnswerCache(self.cache) as cache:
-            answers = {key: Answer(value, counts={"cached_answers": 1}) for key, value in cache.get(keys)}
-            missing = {key: request for key, request in zip(keys, asked, strict=True) if key not in answers}
-            order = list(missing)
-            for index, completion in self.complete(list(missing.values())) if missing else ():
-                key = order[index]
-                answers[key] = _read(missing[key], completion)
-                if answers[key].failure is None:
-                    cache.put(key, answers[key].value)
-        results = []
-        for key in keys:
-            results.append(answers[key])
-            if key in missing:  # a request that is repeated was paid for once
-                answers[key] = replace(answers[key], counts={"cached_answers": 1})
-        return results
+            for key, value in cache.get(list(waiting)):
+                yield from ((index, Answer(value, counts={"cached_answers": 1})) for index in waiting.pop(key))
+            keys = list(waiting)
+            for number, completion in self.complete([requests[waiting[key][0]] for key in keys]) if keys else ():
+                first, *repeats = waiting[keys[number]]
+                answer = _read(requests[first], completion)
+                if answer.failure is None:
+                    cache.put(keys[number], answer.value)
+                yield first, answer
+                yield from ((index, replace(answer, counts={"cached_answers": 1})) for index in repeats)
 
     def __call__(self, prompts: Iterable[Iterable[Any]]) -> Iterable[Iterable[Any]]:
         """What spacy-llm calls, with each Doc's prompts: a list of Questions from our tasks, strings from its own."""
@@ -91,7 +101,7 @@ def _text(answer: Answer) -> str:
 
 
 def _key(identity: Any, request: Request) -> str:
-    settings = {name: value for name, value in vars(request).items() if name != "read"}
+    settings = {name: value for name, value in vars(request).items() if name not in ("read", "enough_tokens")}
     return hashlib.sha256(json.dumps([identity, settings], sort_keys=True).encode()).hexdigest()
 
 
@@ -101,7 +111,7 @@ def _read(request: Request, completion: Completion) -> Answer:
         if completion.failure:
             raise Failure(completion.failure)
         if completion.is_cut and not (request.may_be_cut and text):
-            raise Failure(CUT_OFF)
+            raise Failure(RAN_ON if text.count(text[-_LOOP_LENGTH:]) >= 3 else CUT_OFF)
         if not text:
             raise Failure("the answer was empty")
         return Answer(request.read(text), counts=completion.counts)

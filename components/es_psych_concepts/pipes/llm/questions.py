@@ -3,12 +3,13 @@
 import math
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any, Protocol
 
 from es_psych_concepts.core.errors import UserError
+from es_psych_concepts.core.progress import note_answered
 
 from .requests import CUT_OFF, TOO_LONG, Answer, Request
 
@@ -17,6 +18,9 @@ _MIN_ROOM = 48
 _MAX_HALVINGS = 2
 _MIN_HALVED_LENGTH = 200
 _OVERLAP = 200
+# An answer's frame, such as the start and the end of its JSON, counts as this many words.
+_FRAME_WORDS = 2
+_WORD = re.compile(r"\w+")
 _PARAGRAPH_END, _SENTENCE_END, _SPACE = re.compile(r"\n\s*?\n"), re.compile(r"[.!?]\s+"), re.compile(r"\s+")
 # A chat template's markers and our prompts' own tags, which a note must not be able to write.
 _MARKER = re.compile(r"<(?=[|｜]|/?[A-Za-z_]\w{0,30}>)|\[(?=/?(INST|THINK|SYSTEM_PROMPT|AVAILABLE_TOOLS|TOOL_\w+)\])")
@@ -25,11 +29,13 @@ _MARKER = re.compile(r"<(?=[|｜]|/?[A-Za-z_]\w{0,30}>)|\[(?=/?(INST|THINK|SYSTE
 class Answerer(Protocol):
     """What the questions need of a model."""
 
+    def prepare(self) -> None: ...
+
     def room(self, answer_tokens: int) -> int: ...
 
     def count_tokens(self, text: str) -> int: ...
 
-    def ask(self, requests: Iterable[str | Request]) -> list[Answer]: ...
+    def answers(self, requests: list[Request]) -> Iterator[tuple[int, Answer]]: ...
 
 
 @dataclass(frozen=True)
@@ -46,6 +52,8 @@ class Question:
     # Names the reader, and whatever it depends on that is not in the prompt.
     read_as: str
     max_tokens: int
+    # A right answer takes at most this many tokens for each word of the text. None leaves the bound to `max_tokens`.
+    tokens_per_word: int | None = None
     schema: dict[str, Any] | None = None
     may_be_cut: bool = False
     # For the task, to know the reply by.
@@ -77,24 +85,40 @@ class Replies:
 
 def put(model: Answerer, questions_by_note: list[list[Question]]) -> list[Replies]:
     results = [Replies() for _ in questions_by_note]
-    pending = [(result, q) for result, questions in zip(results, questions_by_note, strict=True) for q in questions]
+    pending = [(note, question) for note, questions in enumerate(questions_by_note) for question in questions]
+    if pending:
+        model.prepare()
     while pending:
-        parts = [(result, part) for result, question in pending for part in _parts(model, question)]
-        pending = []
-        for (result, part), answer in zip(parts, model.ask(_request(part) for _, part in parts), strict=True):
-            result.counts.update(answer.counts)
-            if answer.failure in (TOO_LONG, CUT_OFF) and _can_be_halved(part, answer.failure):
-                pending += [(result, half) for half in _cut(replace(part, halvings=part.halvings + 1), 0.5)]
-            elif answer.failure:
-                result.each.append(Reply(part, failure=answer.failure))
-            else:
-                value, counts = answer.value
-                result.counts.update(counts)
-                result.each.append(reply := Reply(part, value))
-                pending += [(result, question) for question in (part.follow_up(reply) if part.follow_up else ())]
+        parts = [(note, part) for note, question in pending for part in _parts(model, question)]
+        unanswered = Counter(note for note, _ in parts)
+        further: dict[int, list[Question]] = {}
+        replies: dict[int, Reply | None] = {}
+        for index, answer in model.answers([_request(part) for _, part in parts]):
+            note, part = parts[index]
+            replies[index], further[index] = _take(part, answer, results[note].counts)
+            unanswered[note] += len(further[index]) - 1
+            if not unanswered[note]:
+                note_answered()
+        # In the order of the questions, whichever was answered first.
+        pending = [(note, question) for index, (note, _) in enumerate(parts) for question in further[index]]
+        for index, (note, _) in enumerate(parts):
+            results[note].each += filter(None, [replies[index]])
     for result in results:
         result.each.sort(key=lambda reply: reply.question.start)
     return results
+
+
+def _take(part: Question, answer: Answer, counts: Counter[str]) -> tuple[Reply | None, list[Question]]:
+    """The reply, if there is one yet, and what must be asked next."""
+    counts.update(answer.counts)
+    if answer.failure in (TOO_LONG, CUT_OFF) and _can_be_halved(part, answer.failure):
+        return None, list(_cut(replace(part, halvings=part.halvings + 1), 0.5))
+    if answer.failure:
+        return Reply(part, failure=answer.failure), []
+    value, read_counts = answer.value
+    counts.update(read_counts)
+    reply = Reply(part, value)
+    return reply, part.follow_up(reply) if part.follow_up else []
 
 
 def prompt_of(question: Question) -> str:
@@ -109,6 +133,7 @@ def _request(question: Question) -> Request:
         read=partial(_read, question),
         read_as=question.read_as,
         may_be_cut=question.may_be_cut,
+        enough_tokens=(question.tokens_per_word or 0) * (len(_WORD.findall(question.text)) + _FRAME_WORDS) or None,
     )
 
 
@@ -133,7 +158,8 @@ def _parts(model: Answerer, question: Question) -> Iterator[Question]:
     if limit - fixed < _MIN_ROOM:
         raise UserError(
             f"The prompt ({fixed:,} tokens) and its answer ({question.max_tokens:,}) leave no room for a note in the "
-            "model's context. Raise --llm-context-length, or use a shorter --llm-prompt or another --llm-task."
+            "model's context. Raise the server's context or --llm-context-length, or use a shorter --llm-prompt or "
+            "another --llm-task."
         )
     count = math.ceil((tokens - fixed) / (limit - fixed))
     for piece in _cut(question, count // 2 / count):

@@ -13,6 +13,7 @@ from .requests import REFUSED, Failure
 
 # json-repair's time grows faster than its input.
 MAX_REPAIRED_LENGTH = 20_000
+_MAX_PHRASE_WORDS = 3
 _WRONG_FORM = "the answer did not have the form that was asked for"
 _WORD = re.compile(r"[^\W_]+")
 _FENCED = re.compile(r"```(?:json)?(.*?)```", re.DOTALL | re.IGNORECASE)
@@ -40,6 +41,26 @@ def meanings() -> dict[str, str]:
 
 def meaning_of(text: str) -> str | None:
     return meanings().get(key_of(text))
+
+
+def statuses_in(heading: str) -> set[str] | None:
+    """The meanings of the words of a heading such as "El paciente niega". None if any of them is unknown."""
+    words, found = key_of(heading).split(), set()
+    while words:
+        sizes = range(min(len(words), _MAX_PHRASE_WORDS), 0, -1)
+        if size := next((size for size in sizes if " ".join(words[:size]) in meanings()), 0):
+            # The numbers of "Lista 1" are no yes or no.
+            found |= set() if words[0].isdecimal() else {meanings()[" ".join(words[:size])]}
+        elif words[0] not in _neutral_words() and not words[0].isdecimal():
+            return None
+        del words[: size or 1]
+    return found
+
+
+@cache
+def _neutral_words() -> frozenset[str]:
+    lines = (ASSETS / "prompts" / "headings.txt").read_text(encoding="utf-8").splitlines()
+    return frozenset(word for line in lines if not line.startswith("//") for word in key_of(line).split())
 
 
 def says_none(answer: str) -> bool:

@@ -7,6 +7,7 @@ from typing import Any
 REFUSED = "the model refused"
 TOO_LONG = "the prompt did not fit the model's context; set --llm-context-length to the model's"
 CUT_OFF = "the answer was cut off; raise --llm-max-tokens"
+RAN_ON = "the answer ran on, repeating itself"
 
 
 class Failure(Exception):
@@ -31,6 +32,12 @@ class Request:
     read_as: str = "text"
     # Whether the start of an answer is enough.
     may_be_cut: bool = False
+    # What any right answer fits in, where that is less than `max_tokens`. A whole answer does not depend on it.
+    enough_tokens: int | None = None
+
+    @property
+    def longest_answer(self) -> int:
+        return min(self.max_tokens, self.enough_tokens or self.max_tokens)
 
 
 @dataclass(frozen=True)

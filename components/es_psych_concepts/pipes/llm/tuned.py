@@ -1,9 +1,8 @@
-"""What spacy-llm's component needs to run a fine-tuned model: its task, and a model that travels with the pipeline."""
+"""A fine-tuned model that travels with its pipeline, and the task of those that release 0.1.0 saved."""
 
-import json
 import shutil
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, Self
@@ -12,7 +11,8 @@ from spacy.tokens import Doc, Span
 
 from es_psych_concepts.core.errors import UserError
 from es_psych_concepts.core.keys import LLM_KEY
-from es_psych_concepts.core.mention import Evidence, Mention
+from es_psych_concepts.core.mention import Evidence
+from es_psych_concepts.core.pretrained import quickest_dtype
 from es_psych_concepts.core.spans import evidence_of, set_status
 from es_psych_concepts.matching.quotes import Quotes
 
@@ -26,14 +26,10 @@ ADAPTER = "es_psych_concepts.Adapter.v1"
 
 
 class CuedTask(JointTask):
-    """The joint task, where a mention may also quote the words behind its flags: "cues":{"negated":"niega"}."""
+    """What the adapters of release 0.1.0 learned: the joint task, with cues as in "cues":{"negated":"niega"}."""
 
-    def cued_pair(self, text: str, labelled: Sequence[Mention], cues: Sequence[dict[str, str]]) -> tuple[str, str]:
-        """`training_pair`, with the cues of each of the note's spans."""
-        prompt, answer = self.training_pair(text, labelled)
-        pairs = zip(json.loads(answer)["mentions"], cues, strict=True)
-        mentions = [mention | ({"cues": own} if own else {}) for mention, own in pairs]
-        return prompt, json.dumps({"mentions": mentions}, ensure_ascii=False, separators=(",", ":"))
+    # Each mention is longer by its cues.
+    tokens_per_word = 48
 
     def question(self, note: str, variables: dict[str, Any], **settings: Any) -> Question:
         # The cache must not hand this task what the plain one read.
@@ -71,6 +67,9 @@ def _with_cue(evidence: Evidence, span: Span, cues: list[Any]) -> Evidence:
 
 class AdapterModel(HuggingFaceModel):
     """A LoRA adapter that is saved in its pipeline's folder, so that the folder can be moved or packaged."""
+
+    def _precision(self) -> str:
+        return self.dtype or quickest_dtype()
 
     def to_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> None:
         if Path(path).resolve() != Path(self.name):

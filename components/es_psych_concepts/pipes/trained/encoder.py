@@ -12,8 +12,9 @@ import srsly
 from es_psych_concepts.core.errors import UserError
 from es_psych_concepts.core.extras import require
 from es_psych_concepts.core.pretrained import EXTRA, pretrained
+from es_psych_concepts.matching.passages import Passage, is_word
 
-from .guesses import FLOOR, Guess, GuessingPipe, Passage, is_word
+from .guesses import FLOOR, Guess, GuessingPipe
 
 FORMAT_VERSION = 1
 ENCODER = "encoder"

@@ -10,11 +10,12 @@ from spacy.tokens import Doc, Span
 
 from es_psych_concepts.matching.automaton import Automaton
 from es_psych_concepts.matching.notation import Notation
+from es_psych_concepts.matching.passages import passages
 from es_psych_concepts.matching.words import words_of
 from es_psych_concepts.vocabulary import Phrase
 
 from ..base import VocabularyPipe
-from .guesses import passages, read_scored, write_scored
+from .guesses import read_scored, write_scored
 
 TRAINED = "trained"
 RULES = "rules"

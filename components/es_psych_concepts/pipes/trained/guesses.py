@@ -6,15 +6,13 @@ from typing import NamedTuple
 from spacy.tokens import Doc, Span, SpanGroup
 from spacy.util import minibatch
 
+from es_psych_concepts.matching.passages import Passage, passages
 from es_psych_concepts.matching.words import words_of
 
 # Weaker guesses are not written.
 FLOOR = 0.1
 CONFIDENT = 0.5
-MAX_PASSAGE = 64
 _WORDS_IN_A_BATCH = 1024
-
-Passage = tuple[str, ...]
 
 
 class Guess(NamedTuple):
@@ -30,29 +28,6 @@ class Guess(NamedTuple):
 
 
 Guesser = Callable[[Sequence[Passage]], list[list[Guess]]]
-
-
-def is_word(text: str) -> bool:
-    return text[0].isalnum()
-
-
-def passages(doc: Doc) -> Iterator[tuple[int, Passage]]:
-    """Each sentence's first position and its words in lower case, without the marks around it.
-
-    So a model cannot tell a field of a form from a sentence by its capitals or full stop. Long ones come in parts.
-    """
-    words = words_of(doc)
-    texts = words.texts
-    for start, last in words.sentences(doc):
-        while start < last:
-            end = last if last - start <= MAX_PASSAGE else _cut(texts, start + MAX_PASSAGE)
-            if inner := [position for position in range(start, end) if is_word(texts[position])]:
-                yield inner[0], tuple(text.lower() for text in texts[inner[0] : inner[-1] + 1])
-            start = end
-
-
-def _cut(texts: list[str], limit: int) -> int:
-    return next((end for end in range(limit, limit - MAX_PASSAGE // 2, -1) if texts[end] in ",;"), limit)
 
 
 def guess_all(guesser: Guesser, texts: Iterable[Passage]) -> dict[Passage, list[Guess]]:

@@ -10,7 +10,9 @@ from spacy.training import Example
 from thinc.api import Model, Ops, concatenate, get_current_ops, reduce_first, reduce_last, reduce_max, reduce_mean
 from thinc.types import Ragged
 
-from .guesses import FLOOR, Guess, GuessingPipe, Passage, is_word, overlap_f1, read_scored
+from es_psych_concepts.matching.passages import Passage, is_word
+
+from .guesses import FLOOR, Guess, GuessingPipe, overlap_f1, read_scored
 
 SPANCAT = "spancat"
 

@@ -6,9 +6,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 from spacy.language import Language
-from tqdm import tqdm
 
 from es_psych_concepts.core.errors import UserError
+from es_psych_concepts.core.progress import counted
 from es_psych_concepts.gold import GoldNote, prediction_of
 from es_psych_concepts.io.readers import Note, annotate
 from es_psych_concepts.pipelines import build, vocabulary_of
@@ -62,7 +62,7 @@ def _keywords(notes: Sequence[Note]) -> Method:
 def _run(name: str, nlp: Language, notes: Sequence[Note]) -> tuple[Method, Method]:
     """The verdicts with the status rules, and without them."""
     vocabulary, affirmed, mentioned = vocabulary_of(nlp), Method(name), {}
-    for note, doc in tqdm(annotate(nlp, notes), name, len(notes), unit="note", disable=None, delay=2):
+    for note, doc in counted(annotate(nlp, notes), len(notes), desc=name):
         found = prediction_of(doc, note.id)
         if not found.failed:
             affirmed.verdicts[note.id] = CONCEPT in found.concepts(vocabulary, "affirmed")

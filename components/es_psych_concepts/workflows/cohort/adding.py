@@ -65,15 +65,17 @@ def add_notes(
             with Workers(spec, workers) as pool:
                 extractor = Extractor(spec)
                 reader = survey(source, path, say) if source else None
+                llm_check = extractor.check_model(say)
                 with cohort.transaction():
                     _forget_outdated(cohort, extractor, say)
                     if reader:
                         report.rows = _take_in(cohort, reader, keep_columns, progress)
-                    cohort.remember(unfinished=True)
+                    cohort.remember(unfinished=True, llm_check=llm_check)
                 is_new = False
                 total = cohort.one("SELECT count(*) FROM texts") - len(cohort)
-                for report.run_notes in run_notes(cohort.without_findings(), total, extractor, pool, cohort):
-                    progress("notes", report.run_notes, total)
+                notes = cohort.without_findings()
+                for done in run_notes(notes, total, extractor, pool, cohort, lambda n: progress("notes", n, total)):
+                    report.run_notes = done
         except BaseException:
             if is_new and cohort.about("next_note") is None:
                 cohort.close()

@@ -47,6 +47,7 @@ def write_tables(
             if settings.criteria != Criteria():
                 summarise_aside(cohort, cohort.layout.vocabulary, settings.criteria)
             about = {"notices": notices, "input": path.name, "pipeline": cohort.about("pipeline"), **identity}
+            about["llm_check"] = cohort.about("llm_check")
             return writer.publish(cohort, folder, about, say, progress)
 
 

@@ -3,16 +3,18 @@
 import gc
 import hashlib
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from spacy.util import dict_to_dot
 
 from es_psych_concepts.core.errors import UserError
 from es_psych_concepts.io.readers import Note, annotate
 
+from ..llm.trial import require_fit_model
 from ..spec import PipelineSpec
 from .layout import Layout
 from .results import Result
@@ -49,6 +51,11 @@ class Extractor:
         for path in filter(Path.is_file, files):
             digest.update(path.read_bytes())
         return digest.hexdigest()
+
+    def check_model(self, say: Callable[[str], None]) -> dict[str, Any] | None:
+        """Refuse a language model that does no better than guessing. Returns the result, for run.json."""
+        trial = require_fit_model(self.nlp, bool(self.spec.llm.get("insist")), say)
+        return trial.to_dict() if trial else None
 
     def results(self, notes: list[Note]) -> list[Result]:
         """One for each note, in order, readable or not."""

@@ -1,11 +1,12 @@
 """From a source of notes to a folder of tables."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from es_psych_concepts.core.errors import UserError
+from es_psych_concepts.core.progress import NoteCount
 from es_psych_concepts.io.readers import Note, NoteReader, Source
 
 from ..spec import PipelineSpec
@@ -60,14 +61,22 @@ def extract(
                     say("An earlier run has finished these tables.")
                     folder.keep(manifest := earlier | {"resumed_rows": earlier["rows_read"]})
                     return manifest
+            llm_check = extractor.check_model(say)
             store.start(identity)
             if resumed := len(store):
                 say(f"Going on from an earlier run, which did {resumed:,} rows.")
             notes = _not_done(reader, store, kept) if resumed < len(reader) else ()
-            for batch, done in enumerate(run_notes(notes, len(reader) - resumed, extractor, pool, store)):
+            batches = run_notes(
+                notes,
+                len(reader) - resumed,
+                extractor,
+                pool,
+                store,
+                lambda done: progress("notes", resumed + done, len(reader)),
+            )
+            for batch, _ in enumerate(batches):
                 if batch == 0:  # the pipeline works, and from here an earlier run's tables could pass for this one's
                     folder.clear()
-                progress("notes", resumed + done, len(reader))
             if reader.input_hash() != identity["input_hash"]:
                 store.start({})
                 raise UserError("The input changed while it was read. Run the command again.")
@@ -79,6 +88,7 @@ def extract(
                 "notices": reader.notices,
                 "input": ", ".join(path.name for path in source.paths),
                 "pipeline": describe_pipeline(extractor),
+                "llm_check": llm_check,
                 **identity,
                 "workers": pool.count,
             }
@@ -100,13 +110,19 @@ def survey(source: Source, ignore: Path, say: Say) -> NoteReader:
 
 
 def run_notes(
-    notes: Iterable[tuple[int, Note]], total: int, extractor: Extractor, pool: Workers, store: Store
+    notes: Iterable[tuple[int, Note]],
+    total: int,
+    extractor: Extractor,
+    pool: Workers,
+    store: Store,
+    show: Callable[[int], None],
 ) -> Iterator[int]:
     """Save each batch's results, and give the number of notes that are done."""
-    done = 0
-    for rows in pool.process(extractor, notes, total):
-        store.add(rows)
-        yield (done := done + len(rows["notes"]))
+    with NoteCount(lambda done: show(min(done, total))) as count:
+        for rows in pool.process(extractor, notes, total):
+            store.add(rows)
+            yield count.done + len(rows["notes"])
+            count.finished(len(rows["notes"]))
 
 
 def _not_done(reader: NoteReader, store: Store, kept: tuple[str, ...]) -> Iterator[tuple[int, Note]]:

@@ -11,6 +11,7 @@ from es_psych_concepts.pipes.llm.tasks.extract import ExtractClassifyTask, Extra
 from es_psych_concepts.pipes.llm.tasks.free_text import FreeTextTask
 from es_psych_concepts.pipes.llm.tasks.joint import JointTask
 from es_psych_concepts.pipes.llm.tasks.presence import PresenceTask
+from es_psych_concepts.pipes.llm.tasks.tuned import TunedTask
 from es_psych_concepts.pipes.llm.tasks.verify import VerifyTask
 from es_psych_concepts.pipes.llm.tasks.yes_no import ZeroShotTask
 from es_psych_concepts.pipes.llm.tuned import ADAPTER, CUED, AdapterModel, CuedTask
@@ -28,6 +29,7 @@ TASKS = {
     "verify": ("es_psych_concepts.Verify.v1", VerifyTask),
     "extract": ("es_psych_concepts.Extract.v1", ExtractTask),
     "extract-classify": ("es_psych_concepts.ExtractClassify.v1", ExtractClassifyTask),
+    "tuned": ("es_psych_concepts.Tuned.v1", TunedTask),
 }
 
 for _name in ("llm_models", "llm_tasks"):

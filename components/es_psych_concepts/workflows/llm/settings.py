@@ -11,12 +11,14 @@ from es_psych_concepts.core.keys import RULES_KEY
 from es_psych_concepts.pipelines import vocabulary_of
 from es_psych_concepts.pipes.llm.model import Model
 from es_psych_concepts.pipes.llm.tasks.base import Task
+from es_psych_concepts.pipes.llm.tuned import AdapterModel
 from es_psych_concepts.pipes.merge import Merger
 
 from .registry import HUGGING_FACE, SERVER, TASKS, llm_models, llm_tasks
 
 COMPONENT = "llm"
 HUGGING_FACE_PREFIX = "hf:"
+_TOKENS_WITH_REASONING = 2048
 
 
 @dataclass(frozen=True)
@@ -31,22 +33,27 @@ class LlmSettings:
     timeout: float | None = None
     cache: str | None = None
     dtype: str | None = None
+    reasoning: str | None = None
     task: str | None = None
     prompt: str | None = None
     max_tokens: int | None = None
     asks: str | None = None
     examples: str | None = None
     only: bool | None = None
+    insist: bool | None = None
 
     def __bool__(self) -> bool:
-        return any(value is not None for value in vars(self).values())
+        return any(value is not None for name, value in vars(self).items() if name != "insist")
 
     def apply(self, nlp: Language) -> None:
         """With any setting, switch the `llm` component on, or add one. Then check it, so that no run starts in vain."""
         if self:
             self._replace_component(nlp)
+        elif COMPONENT in nlp.disabled and isinstance(model_of(nlp), AdapterModel):
+            # Release 0.1.0 saved a fine-tuned model switched off, in a pipeline that has no other engine.
+            nlp.enable_pipe(COMPONENT)
         if COMPONENT in nlp.pipe_names:
-            for part in (model_of(nlp), _task_of(nlp)):
+            for part in (model_of(nlp), task_of(nlp)):
                 if isinstance(part, Model | Task):
                     part.check()
 
@@ -54,7 +61,7 @@ class LlmSettings:
         """For a comparison, where an option may be meant for only some of the models and tasks."""
         settings = self
         if (self.model or "").startswith(HUGGING_FACE_PREFIX):
-            settings = replace(settings, url=None, allow_host=None, timeout=None)
+            settings = replace(settings, url=None, allow_host=None, timeout=None, reasoning=None)
         else:
             settings = replace(settings, dtype=None)
         takes = inspect.signature(TASKS[self.task or "joint"][1]).parameters
@@ -80,7 +87,7 @@ class LlmSettings:
             nlp.replace_pipe(COMPONENT, "llm", config=config)
         else:
             nlp.add_pipe("llm", COMPONENT, before=_merge_step(nlp), config=config)
-        if isinstance(task := _task_of(nlp), Task):
+        if isinstance(task := task_of(nlp), Task):
             task.vocabulary = vocabulary
         if self.only:
             merger = cast(Merger, nlp.get_pipe(step := _merge_step(nlp)))
@@ -106,12 +113,14 @@ class LlmSettings:
             "timeout": self.timeout,
             "cache": False if str(self.cache).lower() == "off" else self.cache,
             "dtype": self.dtype,
+            "reasoning": self.reasoning,
         }
         return _block(llm_models, "@llm_models", function, old, given)
 
     def _task_config(self, old: dict[str, Any]) -> dict[str, Any]:
         function = TASKS[self.task][0] if self.task else old.get("@llm_tasks", TASKS["joint"][0])
-        given = {"prompt": self.prompt, "max_tokens": self.max_tokens, "asks": self.asks, "examples": self.examples}
+        max_tokens = self.max_tokens or (_TOKENS_WITH_REASONING if self.reasoning else None)
+        given = {"prompt": self.prompt, "max_tokens": max_tokens, "asks": self.asks, "examples": self.examples}
         kept = {"vocabulary": old["vocabulary"]} if "vocabulary" in old else {}
         return kept | _block(llm_tasks, "@llm_tasks", function, old, given)
 
@@ -121,7 +130,7 @@ def model_of(nlp: Language) -> Model:
     return nlp.get_pipe(COMPONENT)._model  # type: ignore[attr-defined]
 
 
-def _task_of(nlp: Language) -> object:
+def task_of(nlp: Language) -> object:
     return nlp.get_pipe(COMPONENT).task  # type: ignore[attr-defined]
 
 

@@ -12,7 +12,7 @@ from spacy.language import Language
 from spacy.util import load_config
 
 from es_psych_concepts.core.errors import UserError
-from es_psych_concepts.core.paths import CONFIGS
+from es_psych_concepts.core.paths import ASSETS, CONFIGS
 from es_psych_concepts.evaluation.predictions import docs_of
 from es_psych_concepts.gold import write_gold
 from es_psych_concepts.io.writers import folder_beside
@@ -21,6 +21,7 @@ from es_psych_concepts.pipes.trained.encoder import ENCODER
 from es_psych_concepts.pipes.trained.gate import RULES, TRAINED
 from es_psych_concepts.pipes.trained.spancat import SPANCAT
 
+from ..llm.registry import ADAPTER, TASKS
 from ..llm.settings import model_of
 from ..spec import PipelineSpec
 from .data import Data, digest
@@ -78,16 +79,20 @@ class Training:
         )
         return self._with_models({ENCODER: holder}, without=_OTHER_ENGINES)
 
-    def lora(self, overrides: dict[str, Any], scratch: Path) -> Language:
-        """The adapter stays in `scratch` until the pipeline is saved."""
-        from .lora import LoraSettings, classifier_config, train_lora
+    def lora(self, overrides: dict[str, Any], unfinished: Path) -> Language:
+        """The checkpoints, and the adapter until the pipeline is saved, are kept in the folder `unfinished`."""
+        from .lessons import rule_examples
+        from .lora import LoraSettings, train_lora
 
-        settings = LoraSettings(**_settings("lora", overrides))
-        train_lora(self.data, self.base.open(), settings, scratch, self.report)
         nlp = self._base(without=_OTHER_ENGINES)
-        vocabulary = vocabulary_of(nlp)
-        nlp.add_pipe("llm", before=MERGE, config=classifier_config(settings))
-        model_of(nlp).name = str(scratch.resolve())
+        vocabulary, own = vocabulary_of(nlp), self.base.vocabulary
+        examples = rule_examples(vocabulary, Path(own) if own and Path(own).is_dir() else ASSETS / vocabulary.name)
+        settings = LoraSettings(**_settings("lora", overrides))
+        adapter = train_lora(self.data, examples, nlp, settings, unfinished, self.report)
+        config = {"task": {"@llm_tasks": TASKS["tuned"][0]}, "model": {"@llm_models": ADAPTER, "concurrency": 32}}
+        nlp = self._base(without=_OTHER_ENGINES)
+        nlp.add_pipe("llm", before=MERGE, config=config)
+        model_of(nlp).name = str(adapter.resolve())
         use_vocabulary(nlp, vocabulary)
         return nlp
 
@@ -132,6 +137,8 @@ class Training:
         if TRAINED in nlp.component_names or MERGE not in nlp.pipe_names:
             raise UserError(f"'{self.base.name}' must have a merge step and no trained engine to be built on.")
         for name in set(without).intersection(nlp.component_names):
+            # spaCy would remember that it was disabled, and disable a new component of that name.
+            nlp.enable_pipe(name)
             nlp.remove_pipe(name)
         return nlp
 

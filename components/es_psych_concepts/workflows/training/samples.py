@@ -16,9 +16,10 @@ from spacy.tokens import Doc, Span
 from es_psych_concepts.core.folding import fold
 from es_psych_concepts.core.keys import MENTIONS_KEY
 from es_psych_concepts.gold import GoldNote
+from es_psych_concepts.matching.passages import Passage, is_word, passages
 from es_psych_concepts.matching.words import words_of
 from es_psych_concepts.pipelines import vocabulary_of
-from es_psych_concepts.pipes.trained.guesses import Guess, Passage, is_word, passages
+from es_psych_concepts.pipes.trained.guesses import Guess
 from es_psych_concepts.vocabulary import Phrase
 
 from ..synthesis.generation import language_settings

@@ -10,7 +10,8 @@ from spacy.tokens import Doc, Span
 
 from es_psych_concepts.core.errors import UserError
 from es_psych_concepts.core.keys import LLM_KEY
-from es_psych_concepts.core.mention import TASKS
+from es_psych_concepts.core.mention import TASKS, is_affirmed
+from es_psych_concepts.core.spans import flags_of
 
 from ...base import VocabularyPipe
 from ..names import Names
@@ -34,7 +35,7 @@ class Task(VocabularyPipe, ABC):
     Parameters:
         vocabulary: A vocabulary's name or folder.
         prompt: A prompt's name, or a file.
-        max_tokens: The longest answer. None leaves that to the task.
+        max_tokens: The longest answer. None leaves that to the task, which goes by the length of the note.
         asks: For a task that does not quote, whether it lists the "affirmed" concepts or all that are "mentioned".
 
     Example:
@@ -51,11 +52,16 @@ class Task(VocabularyPipe, ABC):
     # The task's prompts are the files prompts/KIND.NAME.jinja.
     kind: ClassVar[str]
     default_max_tokens: ClassVar[int]
+    # The most that a right answer takes for each word of the note. None if it does not grow with the note.
+    tokens_per_word: ClassVar[int | None] = None
+    # Whether the model is to tell what a note affirms, or only what it mentions.
+    asks = "mentioned"
 
     def __init__(self, vocabulary: str = "psychiatry", prompt: str = "basic", max_tokens: int | None = None) -> None:
         super().__init__(self.kind, vocabulary)
         self.prompt = prompt
         self.max_tokens = max_tokens or self.default_max_tokens
+        self._tokens_per_word = None if max_tokens else self.tokens_per_word
 
     @abstractmethod
     def questions(self, doc: Doc) -> list[Question]: ...
@@ -80,8 +86,19 @@ class Task(VocabularyPipe, ABC):
         """About the whole note, with this task's prompt, unless `settings` say otherwise."""
         prompt = partial(fill, self.template, **variables)
         defaults: dict[str, Any] = {"start": 0, "end": len(note), "prompt": prompt, "max_tokens": self.max_tokens}
-        settings.setdefault("read_as", self.kind)
+        defaults |= {"read_as": self.kind, "tokens_per_word": self._tokens_per_word}
         return Question(note, **(defaults | settings))
+
+    def questions_on(self, doc: Doc, concept: str) -> list[Question]:
+        """Those that it takes to learn of this one concept."""
+        about_others = self.vocabulary.concepts.keys() - {concept}
+        return [each for each in self.questions(doc) if getattr(each.about, "id", each.about) not in about_others]
+
+    def has_found(self, doc: Doc, concept: str) -> bool:
+        """Whether the model's own answer gives the Doc what was asked: the concept, or a kind of it."""
+        spans = (span for span in doc.spans[LLM_KEY] if self.asks == "mentioned" or is_affirmed(flags_of(span)))
+        labels = (*doc._.note_labels, *(span.label_ for span in spans))
+        return any(concept in self.vocabulary.lineage(label) for label in labels)
 
     def generate_prompts(self, docs: Iterable[Doc]) -> Iterable[Any]:
         return (self.questions(doc) for doc in docs)

@@ -30,6 +30,10 @@ class DiagnosisTask(Task):
     def questions(self, doc: Doc) -> list[Question]:
         return [self.question(doc.text, {}, read=_read, may_be_cut=True)]
 
+    def has_found(self, doc: Doc, concept: str) -> bool:
+        """The model only quotes a diagnosis, so any quote counts."""
+        return bool(doc.spans[LLM_KEY])
+
     def annotate(self, doc: Doc, replies: list[Reply]) -> None:
         # A long note is asked in parts, and notes conclude at their end.
         for reply in replies:

@@ -39,6 +39,8 @@ class ExtractTask(Task):
 class ExtractClassifyTask(ExtractTask):
     """A quote is a mention if the model says yes to its sentence, since "his brother has" is seldom quoted."""
 
+    asks = "affirmed"
+
     @cached_property
     def _classifier(self) -> Template:
         """The zero-shot prompt of the same name; the basic one after a prompt from a file."""

@@ -1,6 +1,5 @@
 """Free text, for a fine-tuned model: its own prompt goes in, and the names in its answer are mapped to concepts."""
 
-import re
 from collections import Counter
 from collections.abc import Iterator
 from typing import Any
@@ -10,16 +9,17 @@ from spacy.tokens import Doc
 from es_psych_concepts.core.mention import FLAGS, is_affirmed
 
 from ..names import NO_CONCEPT
+from ..outline import Item, items_of
 from ..questions import Question
-from ..reading import check_says_empty, key_of, meaning_of, read_json, says_none
+from ..reading import check_says_empty, key_of, meaning_of, read_json, says_none, statuses_in
 from ..requests import Failure
 from .base import LabellingTask
 
-_BULLET = re.compile(r"^\s*(\d+[.)]|[-*•#]+)\s+")
-_ITEM = re.compile(r"(?:\([^()]*\)|[^,;])+")
-_FIELD_EDGE = re.compile(r"[():=,;|]|\s[-–—]\s")
 _MAX_STATUS_WORDS = 3
 _MAX_DEPTH = 10
+# Goes up when an answer is read differently, so that the cache gives no earlier reading.
+_READER_VERSION = 2
+_UNCLEAR = "the answer had a heading or a list that may be a denial"
 
 
 class FreeTextTask(LabellingTask):
@@ -27,25 +27,28 @@ class FreeTextTask(LabellingTask):
 
     kind = "free-text"
     default_max_tokens = 512
+    tokens_per_word = 40
 
     def questions(self, doc: Doc) -> list[Question]:
         variables = {"concepts": list(self.vocabulary.concepts.values())}
-        read_as = f"{self.kind} {self.asks} {self.vocabulary.hash}"
+        read_as = f"{self.kind} {_READER_VERSION} {self.asks} {self.vocabulary.hash}"
         return [self.question(doc.text, variables, read=self._read, read_as=read_as)]
 
     def _read(self, answer: str, text: str, counts: Counter[str]) -> list[str]:
         is_json = answer.startswith(("{", "[", "```json"))
-        items = list(self._json_items(read_json(answer, counts), ()) if is_json else _text_items(answer))
+        items = list(self._json_items(read_json(answer, counts), ()) if is_json else items_of(answer, self._is_name))
         if not items:
             check_says_empty(answer)
         labels, known, unknown = set(), 0, 0
-        for fields in items:
-            read = [self._field(field) for field in fields]
+        for item in items:
+            read = [self._field(field) for field in (*item.headings, *item.fields)]
             # Fields after the name may quote the note, and so name other concepts.
             concepts = next((concepts for concepts, _ in read if concepts), [])
-            meanings = {meaning for _, meaning in read if meaning}
+            meanings = {meaning for _, own in read for meaning in own}
             known += bool(concepts)
-            unknown += not (concepts or says_none(fields[-1]))
+            unknown += not (concepts or says_none(item.fields[-1]))
+            if concepts and self.asks == "affirmed":
+                self._check_is_clear(item, meanings)
             if meanings.isdisjoint(("no", "none")) and (self.asks == "mentioned" or is_affirmed(meanings)):
                 labels.update(concepts)
         if unknown and not known:
@@ -53,21 +56,31 @@ class FreeTextTask(LabellingTask):
         counts["unknown_names"] += unknown
         return sorted(labels)
 
-    def _field(self, field: str) -> tuple[list[str], str | None]:
-        """The concepts that a field names, and the status that it gives, as in "niega insomnio"."""
+    def _check_is_clear(self, item: Item, meanings: set[str]) -> None:
+        """Words that we do not know may be a denial. So may "niega" be for the second name in "niega A, B"."""
+        has_unknown = any(statuses_in(heading) is None and not self._is_name(heading) for heading in item.headings)
+        may_inherit = not meanings and not is_affirmed(self._field(item.follows)[1])
+        if ((has_unknown or may_inherit) and is_affirmed(meanings)) or {"affirmed", "negated"} <= meanings:
+            raise Failure(_UNCLEAR)
+
+    def _is_name(self, field: str) -> bool:
+        return bool(self._field(field)[0])
+
+    def _field(self, field: str) -> tuple[list[str], set[str]]:
+        """The concepts that a field names, and the statuses that it gives, as in "niega insomnio"."""
         if meaning := meaning_of(field):
-            return [], meaning
+            return [], {meaning}
         if concepts := self._names.concepts(field):
-            return concepts, None
+            return concepts, set()
         words = key_of(field).split()
         for size in range(1, min(len(words), _MAX_STATUS_WORDS + 1)):
             for status, name in ((words[:size], words[size:]), (words[-size:], words[:-size])):
                 meaning = meaning_of(" ".join(status))
                 if meaning and (concepts := self._names.concepts(" ".join(name))):
-                    return concepts, meaning
-        return [], None
+                    return concepts, {meaning}
+        return [], statuses_in(field) or set()
 
-    def _json_items(self, value: Any, headings: tuple[str, ...]) -> Iterator[list[str]]:
+    def _json_items(self, value: Any, headings: tuple[str, ...]) -> Iterator[Item]:
         """The fields of each record, such as {"concept": ..., "negated": true}, or of each value and its keys."""
         if len(headings) > _MAX_DEPTH:
             raise Failure("the answer was nested too deeply")
@@ -75,9 +88,9 @@ class FreeTextTask(LabellingTask):
             for each in value:
                 yield from self._json_items(each, (*headings, ""))
         elif not isinstance(value, dict):
-            yield [*headings, str(value)]
+            yield Item(headings, [str(value)])
         elif self._is_record(value):
-            yield [*headings, *_record_fields(value)]
+            yield Item(headings, list(_record_fields(value)))
         else:
             for key, each in value.items():
                 yield from self._json_items(each, (*headings, key))
@@ -98,22 +111,3 @@ def _record_fields(record: dict[str, Any]) -> Iterator[str]:
         else:
             values = value if isinstance(value, list) else [value]
             yield from (each for each in values if isinstance(each, str) and meaning_of(each) != "none")
-
-
-def _text_items(answer: str) -> Iterator[list[str]]:
-    """The fields of each item in lines and lists. A status that heads a line or a list holds for all of it."""
-    heading = ""
-    for line in answer.splitlines():
-        line = _BULLET.sub("", line).strip("* \t")
-        title, colon, rest = line.partition(":")
-        if colon and not key_of(rest):
-            heading = title
-            continue
-        items: list[list[str]] = []
-        for item in filter(key_of, _ITEM.findall(line)):
-            fields = list(filter(key_of, _FIELD_EDGE.split(item)))
-            if items and all(map(meaning_of, fields)):  # "insomnio: presente, familiar"
-                items[-1] += fields
-            else:
-                items.append([heading, title if colon and meaning_of(title) else "", *fields])
-        yield from items

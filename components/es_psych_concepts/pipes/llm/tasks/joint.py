@@ -1,19 +1,17 @@
 """Joint: one request for each note returns every mention's concept, quoted evidence and status."""
 
-import json
 from collections import Counter
-from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
 
 from spacy.tokens import Doc
 
 from es_psych_concepts.core.keys import LLM_KEY
-from es_psych_concepts.core.mention import FLAGS, Evidence, Mention
+from es_psych_concepts.core.mention import FLAGS, Evidence
 from es_psych_concepts.core.spans import set_status
 from es_psych_concepts.matching.quotes import Quotes
 
-from ..questions import Question, Reply, prompt_of
+from ..questions import Question, Reply
 from ..reading import meaning_of, object_schema, read_list, value_of
 from ..requests import Failure
 from .base import Task, span_at
@@ -28,6 +26,8 @@ class JointTask(Task):
 
     kind = "joint"
     default_max_tokens = 1024
+    tokens_per_word = 32
+    asks = _AFFIRMED
 
     @cached_property
     def _schema(self) -> dict[str, Any]:
@@ -40,21 +40,9 @@ class JointTask(Task):
         return object_schema(mentions={"type": "array", "items": mention})
 
     def questions(self, doc: Doc) -> list[Question]:
-        return [self._question(doc.text)]
-
-    def _question(self, note: str) -> Question:
         variables = {"concepts": list(self.vocabulary.concepts.values())}
         read_as = f"{self.kind} {self.vocabulary.hash}"
-        return self.question(note, variables, read=self._read, read_as=read_as, schema=self._schema)
-
-    def training_pair(self, text: str, labelled: Sequence[Mention]) -> tuple[str, str]:
-        """The prompt for a labelled note and its right answer, to fine-tune a model on."""
-        mentions = [
-            {"concept": span.label, "quote": text[span.start : span.end], "status": span.flags or [_AFFIRMED]}
-            for span in labelled
-        ]
-        answer = json.dumps({"mentions": mentions}, ensure_ascii=False, separators=(",", ":"))
-        return prompt_of(self._question(text)), answer
+        return [self.question(doc.text, variables, read=self._read, read_as=read_as, schema=self._schema)]
 
     def _read(self, answer: str, text: str, counts: Counter[str]) -> list[_Answered]:
         items = read_list(answer, "mentions", counts)

@@ -14,6 +14,7 @@ class PresenceTask(LabellingTask):
 
     kind = "presence"
     default_max_tokens = 512
+    tokens_per_word = 10
 
     def questions(self, doc: Doc) -> list[Question]:
         concepts = self.vocabulary.concepts

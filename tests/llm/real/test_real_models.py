@@ -1,61 +1,30 @@
 """The tasks against real models. These are too small to be right, so most checks are of the plumbing."""
 
 import csv
-import os
-import shutil
-import socket
-import subprocess
+import re
 from pathlib import Path
 
-import httpx
 import pytest
-from tenacity import retry, stop_after_delay, wait_fixed
 
 from es_psych_concepts import build
+from es_psych_concepts.core.errors import UserError
+from es_psych_concepts.core.pretrained import pretrained
 from es_psych_concepts.pipes.llm.huggingface import HuggingFaceModel
-from es_psych_concepts.pipes.llm.requests import CUT_OFF, TOO_LONG, Request
-from es_psych_concepts.pipes.llm.server import ServerModel
+from es_psych_concepts.pipes.llm.requests import CUT_OFF, Request
 from es_psych_concepts.workflows.llm.settings import LlmSettings
 
 pytestmark = pytest.mark.real
 
-OLLAMA_HOME = Path.home() / ".cache/es_psych_concepts-ci/ollama"
 SMOL, FLAN = "HuggingFaceTB/SmolLM2-135M-Instruct", "google/flan-t5-small"
-CONTEXT = 2048
 NOTE = "Refiere insomnio. Niega alucinaciones."
 TASKS = ["zero-shot", "few-shot", "presence", "joint", "free-text", "verify", "extract", "extract-classify"]
-
-
-@pytest.fixture(scope="module")
-def ollama(tmp_path_factory):
-    from huggingface_hub import snapshot_download
-
-    home = tmp_path_factory.mktemp("ollama")
-    # A copy, because Ollama follows no link out of a model's folder.
-    shutil.copytree(snapshot_download(SMOL, allow_patterns=["*.json", "model.safetensors"]), home / "smol")
-    (home / "Modelfile").write_text(f"FROM ./smol\nPARAMETER num_ctx {CONTEXT}\nPARAMETER num_thread 1\n")
-    with socket.socket() as free:
-        free.bind(("127.0.0.1", 0))
-        url = f"http://127.0.0.1:{free.getsockname()[1]}"
-    program = OLLAMA_HOME / "env/bin/ollama"
-    env = {"PATH": os.environ["PATH"], "HOME": str(home), "OLLAMA_HOST": url, "OLLAMA_NO_CLOUD": "1"}
-    with (
-        (home / "log").open("w") as log,
-        subprocess.Popen([program, "serve"], env=env, stdout=log, stderr=log) as process,
-    ):
-        try:
-            retry(stop=stop_after_delay(60), wait=wait_fixed(0.2))(httpx.get)(url, trust_env=False)
-            subprocess.run([program, "create", "smol"], env=env, cwd=home, check=True, capture_output=True)
-            yield url
-        finally:
-            process.terminate()
 
 
 @pytest.fixture(params=["ollama", "flan"])
 def model(request):
     if request.param == "flan":
         return {"model": f"hf:{FLAN}"}
-    return {"model": "smol", "url": request.getfixturevalue("ollama"), "context_length": CONTEXT}
+    return {"model": "smol", "url": request.getfixturevalue("ollama").url}
 
 
 @pytest.mark.parametrize("task", TASKS)
@@ -69,25 +38,10 @@ def test_each_task_gives_verdicts_or_says_why_not(configure, model, task, tmp_pa
     assert len(doc.cats) == (0 if doc._.failures else 4)
 
 
-def test_ollama_keeps_to_the_schema(configure, ollama):
-    doc = configure("presence", model="smol", url=ollama)(NOTE)
-    assert len(doc.cats) == 4
-    assert not {"repaired_answers", "unknown_names"} & doc._.counts.keys()
-
-
-def test_a_prompt_that_ollama_cuts_is_a_failure(ollama):
-    (answer,) = ServerModel("smol", ollama).ask([Request("one two " * CONTEXT, max_tokens=2, may_be_cut=True)])
-    assert answer.failure == TOO_LONG
-
-
-def test_a_model_that_ollama_lacks_is_named(ollama):
-    assert "--llm-model" in ServerModel("missing", ollama).ask(["Hello"])[0].failure
-
-
 def test_compare_measures_both_back_ends_with_energy(run, ollama, vocabulary, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     Path("gold.txt").write_text("Refiere [insomnio](insomnia).", encoding="utf-8")
-    models = ["--llm-url", ollama, "--llm-model", "smol", "--llm-model", f"hf:{FLAN}"]
+    models = ["--llm-url", ollama.url, "--llm-model", "smol", "--llm-model", f"hf:{FLAN}"]
     run("llm", "compare", "gold.txt", *models, "--llm-task", "verify", "--vocabulary", vocabulary, "--out", "out")
     rows = list(csv.DictReader(Path("out/comparison.csv").read_text(encoding="utf-8").splitlines()))
     assert [float(row["requests_per_100"]) for row in rows] == [100, 100]
@@ -133,3 +87,22 @@ def test_a_lora_adapter_loads_from_its_folder(tmp_path):
     plain, tuned = (HuggingFaceModel(name).ask([request])[0] for name in (SMOL, str(tmp_path / "lora")))
     assert tuned.counts["prompt_tokens"] == plain.counts["prompt_tokens"]
     assert tuned.value != plain.value
+
+
+def test_the_cache_knows_a_hub_model_by_its_revision():
+    assert re.search(r"'[0-9a-f]{40}'", repr(HuggingFaceModel(SMOL).identity()))
+
+
+def test_a_model_without_safetensors_is_refused_and_sent_to_no_conversion_service(monkeypatch):
+    from transformers import modeling_utils
+
+    find = modeling_utils.cached_file
+
+    def without_safetensors(name, file, **options):
+        return None if "safetensors" in file else find(name, file, **options)
+
+    monkeypatch.delenv("DISABLE_SAFETENSORS_CONVERSION", raising=False)
+    monkeypatch.setattr(modeling_utils, "cached_file", without_safetensors)
+    monkeypatch.setattr(modeling_utils, "auto_conversion", lambda *_, **__: pytest.fail("A conversion was asked for."))
+    with pytest.raises(UserError, match="safetensors"):
+        pretrained("AutoModelForCausalLM", SMOL, use_safetensors=True)
