@@ -17,6 +17,7 @@ from es_psych_concepts.core.paths import CORPUS
 from es_psych_concepts.core.texts import Texts
 from es_psych_concepts.evaluation.agreement import agree
 from es_psych_concepts.evaluation.methods import Method, methods_paragraph
+from es_psych_concepts.evaluation.mistakes import note_mistakes
 from es_psych_concepts.evaluation.scoring import score
 from es_psych_concepts.gold import GoldNote, parse_markup, read_gold, write_gold
 from es_psych_concepts.vocabulary import Concept, Phrase, load_vocabulary
@@ -83,6 +84,12 @@ def test_a_concepts_link_opens_as_many_errors_as_its_row_counts(folder, task):
     links = report.xpath(f"//*[@id='concepts-{task}']//@href")
     assert sorted(links) == sorted(f"#errors-{task}-{concept}" for concept in rows if counted[concept])
     assert "11 mentions" in words(report.get_element_by_id("errors-mentions-anxiety"))
+
+
+def test_a_missed_mention_is_not_shown_with_the_flags_of_another():
+    gold = GoldNote("1", *parse_markup("Sin [culpa](guilt negated). Con [culpa](guilt)."))
+    [missed] = note_mistakes([gold], [replace(gold, spans=gold.spans[:1])], load_vocabulary("psychiatry"), "affirmed")
+    assert (missed.span, missed.expected, missed.found) == (gold.spans[1], "affirmed", "mentioned")
 
 
 def test_figures_by_patient_are_in_the_page_the_files_and_the_paragraph(folder):

@@ -53,7 +53,8 @@ def note_mistakes(
         has, lacks = (gold[row], predicted[row]) if is_missed else (predicted[row], gold[row])
         own, others = ([s for s in side.spans if concept in vocabulary.lineage(s.label)] for side in (has, lacks))
         span = next((each for each in own if task == "mentioned" or is_affirmed(each.flags)), None)
-        other = max(others, key=lambda each: span is not None and each.overlaps(span), default=None)
+        # A mention elsewhere in the note must not lend its flags to the words that are shown.
+        other = next((each for each in others if span is None or each.overlaps(span)), None)
         says_more = _status(span) if span else _verdict(has, concept, vocabulary)
         says_less = _status(other) if other else _verdict(lacks, concept, vocabulary)
         if is_missed:

@@ -29,12 +29,12 @@ _TEXT_WIDTH = 64
 # A column's width; 0 hides it. `start` and `stretch` tell which of several equal words a row is about.
 _NOTE_COLUMNS = {"note_id": 8, "patient_id": 9, "date": 10, "text": _TEXT_WIDTH}
 _MENTION_COLUMNS = {
-    **{**_NOTE_COLUMNS, "words": 22, "concept": 34},
-    **dict.fromkeys(("wrong", *FLAGS), 3.5),
+    **{**_NOTE_COLUMNS, "words": 22, "concept": 38},
+    **{"wrong": 7, "negated": 7, "uncertain": 8, "historical": 11, "hypothetical": 10, "family": 8},
     **{"reviewed": 9, "start": 0, "stretch": 0},
 }
 _DECISION_COLUMNS = {**_NOTE_COLUMNS, "concept": 40, "present": 12}
-_TITLE_HEIGHT, _A4 = 84, 9
+_TITLE_HEIGHT, _A4 = 66, 9
 _SPARE_ROWS = 2
 _MAX_ROWS, _MAX_CELL = 1_048_576, 32_000
 # Up to 600 characters, ending with a line or a sentence if one ends there, or else with a word.
@@ -82,7 +82,7 @@ class _ReviewSheet:
         self.first = book.add_format({"num_format": "@", "top": 1})
         self.repeated = book.add_format({"num_format": "@", "font_color": "#a6adb8"})
         self.prose = book.add_format({"text_wrap": True, "valign": "top", "top": 4})
-        self.marked = book.add_format({"bold": True, "underline": 1})
+        self.marked = book.add_format({"bold": True})
         self.answer = book.add_format({"bg_color": "#fff2b3", "border": 1})
         widths = _DECISION_COLUMNS if passages else _MENTION_COLUMNS
         self.columns = {name: column for column, name in enumerate(widths)}
@@ -99,17 +99,16 @@ class _ReviewSheet:
     def _write_header(self, book: xlsxwriter.Workbook) -> None:
         """Titles for the reviewer, and under them the names that the import goes by, the same in every language."""
         t, shaded = self.wording.texts, {"bg_color": "#dde5ee", "text_wrap": True}
-        level, upright = (book.add_format({**shaded, "bold": True, "rotation": angle}) for angle in (0, 90))
+        bold = book.add_format({**shaded, "bold": True, "font_size": 9})
         self.sheet.set_row(0, _TITLE_HEIGHT)
         for name, column in self.columns.items():
             if name == "text":
                 instructions = t("workbook.decision_help" if self.passages else "workbook.mention_help")
                 self.sheet.write_string(0, column, instructions, book.add_format(shaded))
-            elif name in FLAGS:
-                self.sheet.write_string(0, column, t(f"status.{name}").capitalize(), upright)
             else:
-                self.sheet.write_string(0, column, t.name("workbook", name), upright if name == "wrong" else level)
-        small = book.add_format({"bg_color": "#dde5ee", "font_color": "#566072", "font_size": 8, "shrink": True})
+                title = t(f"status.{name}").capitalize() if name in FLAGS else t.name("workbook", name)
+                self.sheet.write_string(0, column, title, bold)
+        small = book.add_format({"bg_color": "#dde5ee", "font_color": "#566072", "font_size": 8})
         self.sheet.write_row(1, 0, self.columns, small)
 
     def add(self, task: GoldNote) -> None:
