@@ -15,4 +15,6 @@ def test_every_part_runs_and_leaves_only_its_figures(tmp_path):
     assert all(rate > 0 for rate in figures["speed"]["words_per_second"].values())
     assert figures["workers"]["same_tables"] and figures["memory"]["notes"] == [100, 1000]
     assert min(figures["memory"]["peak_mb"]) > 50 and figures["length"]["unpunctuated"] > 0
+    assert all(run["cpu_seconds"] > 0 for run in figures["cohort"]["runs"].values())
+    assert "| Adding 5% more notes" in result.output
     assert "| Speed of two workers, over one |" in result.output

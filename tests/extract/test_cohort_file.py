@@ -8,8 +8,9 @@ from contextlib import closing
 
 import pytest
 
-from es_psych_concepts.workflows.cohort import file
+from es_psych_concepts.workflows.cohort import file, tables
 from es_psych_concepts.workflows.extract.store import Store
+from es_psych_concepts.workflows.extract.writing import Writer
 
 TEXTS = ["Tiene insomnio.", "Niega ansiedad.", "Madre con insomnio. Ansiedad.", "Sin novedad."]
 # It dies with no chance to tidy up, at the given stage of its work.
@@ -84,6 +85,19 @@ def test_a_full_disk_leaves_the_file_whole(study, room):
     assert study.query("PRAGMA integrity_check") == [("ok",)]
     assert ("New notes: 1,998" in study.add()) == (room == 50_000)
     assert study.tables() == study.extracted()
+
+
+@pytest.mark.real
+@pytest.mark.parametrize("helpers_fail", [False, True])
+def test_further_processes_write_the_same_tables(study, monkeypatch, helpers_fail):
+    study.add(*rows(50))
+    alone, here, write = study.tables("--min-dates", "2"), [], Writer.write
+    monkeypatch.setattr(tables, "_ROWS_TO_SHARE", 1)
+    monkeypatch.setattr(tables, "cpu_count", lambda: 2)
+    monkeypatch.setattr(Writer, "write", lambda *args: here.append(args[2].name) or write(*args))
+    if helpers_fail:
+        monkeypatch.setattr(tables, "_write_one", divmod)
+    assert study.tables("--min-dates", "2") == alone and ("mentions.csv" in here) == helpers_fail
 
 
 def test_a_second_writer_is_refused(study, monkeypatch):

@@ -10,7 +10,7 @@ from es_psych_concepts.io.readers import Source, read_notes
 
 from ._command import Subcommand
 
-_PARTS = ("speed", "length", "workers", "memory")
+_PARTS = ("speed", "length", "workers", "memory", "cohort")
 _MIN_NOTES, _MAX_NOTES = 3, 3000
 
 
@@ -20,7 +20,7 @@ _MIN_NOTES, _MAX_NOTES = 3, 3000
 @click.option("--only", type=click.Choice(_PARTS), multiple=True, help="Run this part alone. Repeatable.")
 @click.option("--scale", type=click.FloatRange(0.001, 1), default=1.0, help="The share of the full size to run.")
 def command(out: Path, notes: Path | None, only: tuple[str, ...], scale: float) -> None:
-    """Measure speed and memory. It takes about five minutes, and needs an idle machine."""
+    """Measure speed and memory. It takes about ten minutes, and needs an idle machine."""
     from es_psych_concepts.workflows.benchmark.notes import corpus_texts
     from es_psych_concepts.workflows.benchmark.report import PARTS, machine, table
 

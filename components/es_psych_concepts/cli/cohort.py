@@ -93,7 +93,9 @@ def tables(file: Path, out: Path, settings: Settings, changes: bool, overwrite: 
     They are those of `extract`. The exit status is 3 if some of the cohort's notes failed.
     """
     with resumable() as progress:
-        run = write_tables(file, out, settings, changes=changes, overwrite=overwrite, say=say, progress=progress)
+        run = write_tables(
+            file, out, settings, changes=changes, overwrite=overwrite, share=True, say=say, progress=progress
+        )
     report_tables(run, out, settings)
 
 

@@ -1,4 +1,4 @@
-"""The whole `extract` command, as a user runs it: wall time from start to end, and peak memory."""
+"""A whole command, as a user runs it: its time from start to end, and its peak memory."""
 
 import json
 import subprocess
@@ -17,22 +17,29 @@ _POLL_SECONDS = 0.1
 
 class Run(NamedTuple):
     seconds: float
+    # Of all its processes.
+    cpu_seconds: float
     # Of the process that needed most.
     peak_bytes: int
-    table_hashes: dict[str, str]
 
 
-def run_extract(notes: Path, workers: int) -> Run:
-    out = notes.with_name(f"{notes.stem}-{workers}")
-    log = out.with_suffix(".log")
-    arguments = [sys.executable, "-m", "es_psych_concepts", "extract", notes, "--out", out, "--workers", str(workers)]
-    peak, start = 0, time.perf_counter()
-    with log.open("wb") as output, psutil.Popen(arguments, stdout=output, stderr=subprocess.STDOUT) as process:
+def run_command(log: Path, *arguments: object) -> Run:
+    command = [sys.executable, "-m", "es_psych_concepts", *map(str, arguments)]
+    peak, cpu, start = 0, dict[int, float](), time.perf_counter()
+    with log.open("wb") as output, psutil.Popen(command, stdout=output, stderr=subprocess.STDOUT) as process:
         while process.poll() is None:
-            with suppress(psutil.Error):  # a process may end between the two calls
-                peak = max(peak, *(each.memory_info().rss for each in (process, *process.children(recursive=True))))
+            with suppress(psutil.Error):  # a process may end between two calls
+                for each in (process, *process.children(recursive=True)):
+                    peak, cpu[each.pid] = max(peak, each.memory_info().rss), sum(each.cpu_times()[:2])
             time.sleep(_POLL_SECONDS)
     seconds = time.perf_counter() - start
     if process.returncode:
-        raise UserError(f"extract failed: {log.read_text(encoding='utf-8', errors='replace')[-500:]}")
-    return Run(seconds, peak, json.loads((out / "run.json").read_bytes())["files"])
+        raise UserError(f"{arguments[0]} failed: {log.read_text(encoding='utf-8', errors='replace')[-500:]}")
+    return Run(seconds, sum(cpu.values()), peak)
+
+
+def run_extract(notes: Path, workers: int) -> tuple[Run, dict[str, str]]:
+    """With the hashes of its tables."""
+    out = notes.with_name(f"{notes.stem}-{workers}")
+    run = run_command(out.with_suffix(".log"), "extract", notes, "--out", out, "--workers", workers)
+    return run, json.loads((out / "run.json").read_bytes())["files"]

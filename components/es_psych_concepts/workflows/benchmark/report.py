@@ -8,6 +8,7 @@ from typing import Any
 import psutil
 import spacy
 
+from . import cohort
 from .command import run_extract
 from .notes import Dealer
 from .pipeline import growth, rates
@@ -34,13 +35,13 @@ def _length(texts: list[str], scale: float, scratch: Path) -> Figures:
 def _workers(texts: list[str], scale: float, scratch: Path) -> Figures:
     count = int(_FOR_WORKERS[0] * scale)
     notes = Dealer(texts).write_export(scratch / "workers.csv", count, _FOR_WORKERS[1])
-    one, two = run_extract(notes, 1), run_extract(notes, 2)
-    return {"notes": count, "seconds": [one.seconds, two.seconds], "same_tables": one.table_hashes == two.table_hashes}
+    (one, tables), (two, again) = run_extract(notes, 1), run_extract(notes, 2)
+    return {"notes": count, "seconds": [one.seconds, two.seconds], "same_tables": tables == again}
 
 
 def _memory(texts: list[str], scale: float, scratch: Path) -> Figures:
     counts = [int(_FOR_MEMORY[0] * scale) // 10, int(_FOR_MEMORY[0] * scale)]
-    runs = [run_extract(Dealer(texts).write_export(scratch / f"{n}.csv", n, _FOR_MEMORY[1]), 2) for n in counts]
+    runs = [run_extract(Dealer(texts).write_export(scratch / f"{n}.csv", n, _FOR_MEMORY[1]), 2)[0] for n in counts]
     return {
         "notes": counts,
         "peak_mb": [run.peak_bytes / 1e6 for run in runs],
@@ -53,6 +54,7 @@ PARTS: dict[str, Callable[[list[str], float, Path], Figures]] = {
     "length": _length,
     "workers": _workers,
     "memory": _memory,
+    "cohort": cohort.measure,
 }
 
 
@@ -92,3 +94,5 @@ def _rows(figures: dict[str, Figures]) -> Iterator[tuple[str, str, str]]:
         basis = f"{length['characters']:,} characters, and its tenths"
         yield "Time of a note ten times as long", f"{length['punctuated']:.1f}", basis
         yield "The same, with no punctuation", f"{length['unpunctuated']:.1f}", "one sentence"
+    if "cohort" in figures:
+        yield from cohort.rows(figures["cohort"])

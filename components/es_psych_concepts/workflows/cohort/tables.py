@@ -1,11 +1,15 @@
 """Write a cohort's tables from its stored findings, with no pipeline."""
 
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
+from joblib import cpu_count
+
 from es_psych_concepts.about import __version__
 
+from ..extract.aside import Write
 from ..extract.folder import ResultsFolder
 from ..extract.outputs import Output
 from ..extract.patients import Criteria
@@ -18,6 +22,9 @@ from ..extract.writing import Writer, gets_workbook
 from .changes import CHANGES, change_rows
 from .file import Cohort, open_cohort
 
+# With fewer, the tables are written before another process has started.
+_ROWS_TO_SHARE = 200_000
+
 
 def write_tables(
     path: Path,
@@ -26,10 +33,14 @@ def write_tables(
     *,
     changes: bool = False,
     overwrite: bool = False,
+    share: bool = False,
     say: Say = silent,
     progress: Progress = silent,
 ) -> dict[str, Any]:
-    """Returns the content of run.json. The cohort is only read, and nothing can change it meanwhile."""
+    """Returns the content of run.json. The cohort is only read, and nothing can change it meanwhile.
+
+    With `share`, further processes write a large cohort's longest tables.
+    """
     with open_cohort(path) as cohort:
         cohort.db.execute("BEGIN")
         cohort.require_findings()
@@ -48,7 +59,20 @@ def write_tables(
                 summarise_aside(cohort, cohort.layout.vocabulary, settings.criteria)
             about = {"notices": notices, "input": path.name, "pipeline": cohort.about("pipeline"), **identity}
             about["llm_check"] = cohort.about("llm_check")
-            return writer.publish(cohort, folder, about, say, progress)
+            return writer.publish(cohort, folder, about, say, progress, aside=_aside(cohort, writer) if share else None)
+
+
+def _aside(cohort: Cohort, writer: Writer) -> dict[str, Write]:
+    """Those by note, which need none of this connection's temporary tables."""
+    longest = [name for name in writer.files if Path(name).stem in ("mentions", "notes")]
+    is_worth_it = cohort.one("SELECT count(*) FROM mentions") + len(cohort) >= _ROWS_TO_SHARE and cpu_count() > 1
+    return dict.fromkeys(longest if is_worth_it else (), partial(_write_one, cohort.path, writer.settings))
+
+
+def _write_one(path: Path, settings: Settings, table: Path) -> None:
+    with open_cohort(path) as cohort:
+        cohort.db.execute("BEGIN")
+        _writer(cohort, settings, False).write(cohort, table)
 
 
 def _writer(cohort: Cohort, settings: Settings, changes: bool) -> Writer:

@@ -61,8 +61,8 @@ class Workers:
         self._helpers = count - 1
         if self._helpers:
             sys.setswitchinterval(_TURN_SECONDS)
-            self._pool = ProcessPoolExecutor(self._helpers, multiprocessing.get_context("spawn"), _follow_parent)
-            with _ignoring_ctrl_c():
+            self._pool = ProcessPoolExecutor(self._helpers, multiprocessing.get_context("spawn"), follow_parent)
+            with ignoring_ctrl_c():
                 for _ in range(self._helpers):
                     self._pool.submit(_open, spec)
 
@@ -165,7 +165,7 @@ def _help(spec: PipelineSpec, fingerprint: str, work: Callable[[Extractor, Job],
     return work(_helper, job)
 
 
-def _follow_parent() -> None:
+def follow_parent() -> None:
     """Leave Ctrl-C to the parent, and end with it even if it is killed."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
 
@@ -178,7 +178,7 @@ def _follow_parent() -> None:
 
 
 @contextmanager
-def _ignoring_ctrl_c() -> Iterator[None]:
+def ignoring_ctrl_c() -> Iterator[None]:
     """Processes started meanwhile inherit this, so they print no traceback if it comes while they import spaCy."""
     if threading.current_thread() is not threading.main_thread():
         yield

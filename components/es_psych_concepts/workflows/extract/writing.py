@@ -1,15 +1,17 @@
 """From the saved results to the files. The workers share the long CSV tables, which one process would wait for."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from functools import cached_property, partial
+from pathlib import Path
 from typing import Any
 
 from es_psych_concepts.core.errors import UserError
 from es_psych_concepts.io.writers import Schema, csv_text, write_csv_pieces, write_table
 
+from .aside import Write, written_aside
 from .extractor import Extractor
 from .folder import ResultsFolder
 from .layout import Layout, problem_rows
@@ -55,22 +57,23 @@ class Writer:
         say: Say,
         progress: Progress,
         helpers: tuple[Workers, Extractor] | None = None,
+        aside: Mapping[str, Write] | None = None,
     ) -> dict[str, Any]:
-        """Replace the folder's tables. Returns the content of run.json, which takes in `about`."""
+        """Replace the folder's tables. Returns the content of run.json, which takes in `about`.
+
+        The files in `aside` get a process each, which needs a store that others can read.
+        """
         notices = list(self._unmatched_index_dates(store))
         say("Writing the tables.")
         folder.clear()
         folder.staging.mkdir()
-        for done, (name, output) in enumerate(self.files.items()):
-            progress("tables", done, len(self.files))
-            path = folder.staging / name
-            if helpers and output.needs and path.suffix == ".csv":
-                work = partial(_as_csv, path.stem, output.schema, self.settings.task)
-                write_csv_pieces(path, output.schema, helpers[0].map(helpers[1], work, store.pieces(*output.needs)))
-                continue
-            if helpers and not output.needs:
-                helpers[0].release()
-            write_table(path, output.schema, output.rows(store))
+        jobs = {folder.staging / name: write for name, write in (aside or {}).items()}
+        with written_aside(jobs) as is_written:
+            paths = sorted((folder.staging / name for name in self.files), key=jobs.__contains__)
+            for done, path in enumerate(paths):
+                progress("tables", done, len(self.files))
+                if not is_written(path):
+                    self.write(store, path, helpers)
         progress("tables", len(self.files), len(self.files))
         for line in [*first_problems(store), *notices]:
             say(line)
@@ -78,6 +81,16 @@ class Writer:
         manifest["notices"] = [*about.get("notices", ()), *notices]
         manifest["finished"] = datetime.now(UTC).isoformat(timespec="seconds")
         return folder.publish(manifest, list(self.files))
+
+    def write(self, store: Store, path: Path, helpers: tuple[Workers, Extractor] | None = None) -> None:
+        output = self.files[path.name]
+        if helpers and output.needs and path.suffix == ".csv":
+            work = partial(_as_csv, path.stem, output.schema, self.settings.task)
+            write_csv_pieces(path, output.schema, helpers[0].map(helpers[1], work, store.pieces(*output.needs)))
+            return
+        if helpers and not output.needs:
+            helpers[0].release()
+        write_table(path, output.schema, output.rows(store))
 
     def _unmatched_index_dates(self, store: Store) -> Iterator[str]:
         if not self.settings.index_dates:
