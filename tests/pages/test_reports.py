@@ -169,7 +169,7 @@ def full_size(tmp_path_factory):
         patch.chdir(folder)
         run("evaluate gold.jsonl --predictions b.jsonl --out . --resamples 20")
         run("review agree gold.jsonl b.jsonl --out .")
-        methods = " ".join(f"--predictions method_with_a_long_name_{n}=b.jsonl" for n in range(5))
+        methods = " ".join(f"--predictions method_with_a_long_name_{n}=b.jsonl" for n in range(13))
         run(f"compare gold.jsonl --predictions gold.jsonl {methods} --out . --resamples 20")
     return folder
 
