@@ -90,6 +90,15 @@ def test_notes_without_ids_are_known_by_their_content(study):
     assert [row[:2] for row in texts(study)] == [("1", "ana"), ("2", "ana"), ("3", "luis"), ("4", "eva"), ("5", "ana")]
 
 
+def test_exports_with_and_without_ids_may_overlap(study):
+    bare = [row.partition(",")[2] for row in FIRST]
+    study.add(bare[0], header="patient_id,date,text")
+    assert "New notes: 1; changed: 0; unchanged: 1." in study.add(f"a,{bare[0]}", f"b,{bare[1]}")
+    assert "New notes: 0; changed: 0; unchanged: 2." in study.add(*bare, header="patient_id,date,text")
+    assert "New notes: 1; changed: 1;" in study.add("a,ana,2023-01-20,Bien.", f"c,{bare[1]}")
+    assert [row[::2] for row in texts(study)] == [("1", "Bien."), ("b", "Niega ansiedad."), ("c", "Niega ansiedad.")]
+
+
 def test_a_file_of_the_same_name_is_the_same_note_only_in_the_same_folder(study, tmp_path):
     for folder, text in [
         ("enero", "Insomnio."),

@@ -19,6 +19,7 @@ from .texts import as_json, digest_of, row_of
 # What became of a row. KEPT: the cohort has its note whole, and the export has it empty, cut or unreadable.
 NEW, CHANGED, SAME, KEPT, WITHDRAWN = "new", "changed", "same", "kept", "withdrawn"
 _CONFLICTS_SHOWN = 5
+_FEW_COPIES = 20
 _ROWS_PER_REPORT = 500
 
 
@@ -44,7 +45,9 @@ class Intake:
         # Each stored note stands for one row of this export at most.
         self._is_taken = bytearray(self._first)
         # Where several notes are alike in everything, the last that was taken.
-        self._last_alike: dict[bytes, int] = {}
+        self._last_alike: dict[tuple[bytes, str | None], int] = {}
+        # The last number given, for the few ids that very many notes share.
+        self._last_copy: dict[str, int] = {}
         self._conflicts: list[str] = []
         self._withdrawn = Withdrawn(cohort, by_spelling=self.source.patient_ids == "separate")
         patients = cohort.stream("SELECT patient_id FROM patients UNION SELECT patient_id FROM waiting")
@@ -89,11 +92,12 @@ class Intake:
         note.patient_id = self._as_spelled_before(note)
         note.columns = {name: note.columns[name] for name in self._other_columns if name in note.columns}
         digest = digest_of(note)
-        if stored := self._alike(digest):
+        if stored := self._alike(digest, plain_id(note.given_id) if note.given_id else None):
             was_passed_over = stored.is_skipped and note.is_readable and self.source.duplicate_ids == "number"
             return self._replace(stored, note, digest) if was_passed_over else self._keep(stored, note, SAME)
         if not (stored := self._namesake(note)):
-            return self._add(note, digest)
+            stored = self._alike_but_for_its_id(note, digest)
+            return self._keep(stored, note, SAME) if stored else self._add(note, digest)
         if not (note.is_readable or note.patient_id):
             return self._keep(stored, note, KEPT)
         if stored.patient_id in (None, note.patient_id):
@@ -131,10 +135,21 @@ class Intake:
         rows = self.cohort.db.execute(query, (*values, self._first))
         return next((_Stored(*row) for row in rows if not self._is_taken[row[0]]), None)
 
-    def _alike(self, digest: bytes) -> _Stored | None:
-        stored = self._find("digest = ? AND note > ?", digest, self._last_alike.get(digest, -1))
-        if stored and self.cohort.one("SELECT min(note) FROM texts WHERE digest = ?", digest) < stored.note:
-            self._last_alike[digest] = stored.note
+    def _alike(self, digest: bytes, plain: str | None) -> _Stored | None:
+        alike, key = "digest = ? AND plain_id IS ?", (digest, plain)
+        stored = self._find(f"{alike} AND note > ?", *key, self._last_alike.get(key, -1))
+        if stored and self.cohort.one(f"SELECT min(note) FROM texts WHERE {alike}", *key) < stored.note:
+            self._last_alike[key] = stored.note
+        return stored
+
+    def _alike_but_for_its_id(self, note: Note, digest: bytes) -> _Stored | None:
+        """For when one export has the notes' ids and another has not. A note that had none is known by it from now."""
+        if not (note.patient_id and note.date):
+            return None
+        stored = self._find(f"digest = ? AND plain_id {'IS NULL' if note.given_id else 'IS NOT NULL'}", digest)
+        if stored and note.given_id:
+            query = "UPDATE texts SET given_id = ?, plain_id = ? WHERE note = ?"
+            self.cohort.db.execute(query, (note.given_id, plain_id(note.given_id), stored.note))
         return stored
 
     def _namesake(self, note: Note) -> _Stored | None:
@@ -173,8 +188,11 @@ class Intake:
         if not note.given_id:  # it is numbered among the cohort's notes, and not among its export's
             note.id = f"row-{self._next + 1}" if self.reader.columns["id"] else str(self._next + 1)
         if self._has_id(note.id):
-            numbered = (f"{note.given_id or note.id}#{copy}" for copy in count(2))
-            note.id = next(each for each in numbered if not self._has_id(each))
+            name = note.given_id or note.id
+            copy = next(each for each in count(self._last_copy.get(name, 2)) if not self._has_id(f"{name}#{each}"))
+            note.id = f"{name}#{copy}"
+            if copy > _FEW_COPIES:
+                self._last_copy[name] = copy
         self._save(self._next, note, digest)
         self._next += 1
         return NEW

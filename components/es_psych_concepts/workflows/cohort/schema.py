@@ -24,7 +24,7 @@ CREATE TABLE texts (
     columns TEXT,
     text TEXT
 );
-CREATE INDEX texts_by_digest ON texts (digest);
+CREATE INDEX texts_by_digest ON texts (digest, plain_id);
 CREATE INDEX texts_by_plain_id ON texts (plain_id, patient_id) WHERE plain_id IS NOT NULL;
 
 CREATE TABLE waiting (patient_id TEXT PRIMARY KEY, affirmed TEXT) WITHOUT ROWID;

@@ -30,8 +30,8 @@ def row_of(number: int, note: Note, digest: bytes, source: str) -> tuple[Any, ..
 
 
 def digest_of(note: Note) -> bytes:
-    """The same for a note in any export, even if a spreadsheet took the zeros from its id."""
-    about = plain_id(note.given_id), note.patient_id, str(note.date), [*map(tuple, note.parts)], note.failure
+    """The same for a note in any export, whatever its id and its other columns."""
+    about = note.patient_id, str(note.date), [*map(tuple, note.parts)], note.failure
     return blake2b(f"{about}{note.text}".encode(errors="replace"), digest_size=16).digest()
 
 
