@@ -56,6 +56,21 @@ def test_a_brand_with_two_ingredients_keeps_both_through_a_doc_bin(nlp):
     ]
 
 
+@pytest.mark.parametrize(
+    ("text", "actions"),
+    [
+        ("Dejó el litio en marzo.", ["stopped", "stopped", "past"]),
+        ("En marzo de 2024 dejó el litio.", ["past", "stopped", "past"]),
+        ("En marzo de 2024 se inició litio.", ["past", "taking", "taking"]),
+    ],
+)
+def test_the_notes_date_tells_how_long_ago_it_was(nlp, text, actions):
+    for day, action in zip([None, "2024-04-20", "2024-11-20"], actions, strict=True):
+        doc = nlp.make_doc(text)
+        doc._.note_date = day
+        assert nlp(doc).spans["medications"][0]._.action == action
+
+
 def test_any_jumble_of_words_is_read_the_same_alone_and_in_a_batch(nlp):
     words = (
         "litio Rivotril AVP 0 1 2 1/2 0,5 300 00 ٣ ² 1.2.3 mg ml g - / ( ) , . : | \n y o a de por x tab gotas media"

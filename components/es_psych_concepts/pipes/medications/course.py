@@ -1,38 +1,21 @@
 """From what each mention says to what the note as a whole says of the drug."""
 
-from collections.abc import Callable
-
 from .items import Item
-from .pieces import MOST_TABLETS
 
 _PLAIN = ("started", "stopped", "past", "other")
 # A mention that says one of these, or nothing, takes its action from the drug's other mentions where they give one.
 _OPEN = ("", "treated", "used", "given", "taking", "changed", "considered")
 
 
-def place_in_section(item: Item, section: str, flag: str) -> None:
-    """Let the section, and the kind of dose, speak where the sentence does not."""
-    dose = item.dose
-    if "level" in dose.marks and not item.said:
-        item.said = "treated"
-    elif (
-        dose.tablets_at_once > MOST_TABLETS
-        and item.start < item.name_start
-        and not dose.is_regular
-        or flag == "family"
-        and not (dose.is_regular and item.said in ("started", "prescribed", "changed"))
-    ):
-        item.said = "other"
-    elif flag == "historical" and item.said in ("", "treated", "given"):
-        item.said = "taking" if dose.is_regular and not item.said else "used"
-    elif flag == "historical" and item.said in ("started", "prescribed"):
-        item.said = "started_before"
-    elif section == "medication" and item.said in ("", "treated"):
-        item.said = "taking"
+def settle(items: list[Item]) -> None:
+    by_drug: dict[str, list[Item]] = {}
+    for item in items:
+        by_drug.setdefault(item.drug, []).append(item)
+    for mentions in by_drug.values():
+        _settle_drug(mentions)
 
 
-def settle(mentions: list[Item], is_likely_new: bool, is_in_plan: Callable[[Item], bool]) -> None:
-    """Set the actions of one drug's mentions."""
+def _settle_drug(mentions: list[Item]) -> None:
     ended = taken = False
     for item in mentions:
         if item.said == "prescribed":
@@ -42,13 +25,13 @@ def settle(mentions: list[Item], is_likely_new: bool, is_in_plan: Callable[[Item
         if item.said == "started_before":
             item.said = "started" if item is not mentions[-1] and not mentions[-1].said else "used"
         # A drug that had been dropped, and is then prescribed in the plan, is begun again.
-        if ended and not item.said and item.dose.is_regular and is_in_plan(item):
+        if ended and not item.said and item.dose.is_regular and item.is_in_plan:
             item.said = "started"
         elif ended and item.said in ("taking", "changed") and item.dose.is_regular:
             item.said = "goes_on"
         ended = item.said in ("stopped", "past") or (ended and item.said in _OPEN)
     events = [item for item in mentions if item.said in ("started", "stopped")]
-    unsaid = _unsaid(mentions, is_likely_new, is_in_plan)
+    unsaid = "" if events else _unsaid(mentions)
     for item in mentions:
         if item.said in _PLAIN or item.said == "goes_on":
             item.action = item.said.replace("goes_on", "taking")
@@ -68,10 +51,10 @@ def _beside_event(item: Item, events: list[Item]) -> str:
     return "past" if item.said == "used" else "taking"
 
 
-def _unsaid(mentions: list[Item], is_likely_new: bool, is_in_plan: Callable[[Item], bool]) -> str:
+def _unsaid(mentions: list[Item]) -> str:
     """The action of a drug that the note neither starts nor stops in so many words."""
     said = {item.said for item in mentions}
-    prescribed = [item for item in mentions if item.said in ("", "given") and (item.pieces or is_in_plan(item))]
+    prescribed = [item for item in mentions if item.said in ("", "given") and (item.pieces or item.is_in_plan)]
     if said & {"taking", "changed", "goes_on"}:
         return "taking"
     if not prescribed and said & {"past", "used"}:
@@ -80,9 +63,18 @@ def _unsaid(mentions: list[Item], is_likely_new: bool, is_in_plan: Callable[[Ite
         return "other"
     if not prescribed or said & {"treated", "used"}:
         return "taking"
-    is_one_off = all(item.dose.marks & {"once", "injected"} and not item.is_depot for item in prescribed)
-    is_new = "considered" in said or (is_likely_new and all(map(is_in_plan, prescribed)))
-    return "started" if is_one_off or is_new else "taking"
+    is_new = mentions[0].is_likely_new and all(_is_handed_over(item) or item.is_in_plan for item in prescribed)
+    return "started" if is_new or "considered" in said or all(map(_is_one_off, prescribed)) else "taking"
+
+
+def _is_handed_over(item: Item) -> bool:
+    return item.said == "given" or ("oral" in item.dose.marks and not item.dose.is_regular)
+
+
+def _is_one_off(item: Item) -> bool:
+    """What a nurse gives as needed was ordered before."""
+    was_ordered = item.is_depot or (item.said == "given" and item.dose.is_as_needed)
+    return not was_ordered and not item.dose.marks.isdisjoint(("once", "injected"))
 
 
 def daily_mg(item: Item) -> float | None:
@@ -90,13 +82,21 @@ def daily_mg(item: Item) -> float | None:
     dose, (ingredient, *others) = item.dose, item.name.ingredients
     if item.action == "other" or item.is_depot or others:
         return None
+    if item.said == "given" and dose.moments == 1:
+        return None
     if dose.lone_mg is None or item.said == "given" or item.action == "stopped":
         return dose.daily_mg
-    # With no verb, a bare number may be a blood level. After "subo", an amount may be the size of the step.
-    is_dose = item.said != "changed" and (dose.has_unit or item.follows_verb)
+    # With no verb, an odd number may be a blood level. After "subo", an amount may be the size of the step.
+    is_level = item.cue is not None and item.cue.value.kind == "measured"
+    is_bare_dose = not is_level and (item.follows_verb or (len(item.pieces) == 1 and _is_round(dose.lone_mg)))
+    is_dose = item.said != "changed" and (dose.has_unit or is_bare_dose)
     is_large = ingredient.whole_from_mg is not None and dose.lone_mg >= ingredient.whole_from_mg
     is_whole = dose.is_reached or (is_dose and is_large)
     return dose.lone_mg if is_whole and ingredient.is_plausible(dose.lone_mg) else None
+
+
+def _is_round(mg: float) -> bool:
+    return mg % (25 if mg > 60 else 2.5) == 0
 
 
 def add_up_lines(items: list[Item]) -> None:

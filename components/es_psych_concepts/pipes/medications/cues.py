@@ -1,32 +1,32 @@
 """What the words beside each drug say was done with it."""
 
 from bisect import bisect_left
+from datetime import date
 from itertools import pairwise
 
 from es_psych_concepts.matching.words import Words
 
 from .items import Item
+from .timing import TIMES, in_time
 from .wordings import Hit, longest
 
 _SETS_ASIDE = frozenset(("other", "considered"))
-_TIMES = frozenset(("earlier", "recent", "now"))
 _ENDINGS = frozenset(("stopped", "past"))
-# What a cue comes to mean when the sentence places it in time.
-_IN_TIME = {
-    "earlier": {"": "used", "treated": "used", "started": "used", "stopped": "past"}
-    | {"changed": "used", "given": "used", "prescribed": "used"},
-    "recent": {"": "taking", "started": "taking", "prescribed": "taking"},
-    "now": {"": "taking", "treated": "taking"},
-}
+_SAYS = {"still": "taking", "measured": "treated"}
+_NO_VERBS = TIMES | {"accepted"}
+_NO_ORDER = _SETS_ASIDE | _ENDINGS
 _MOST_WORDS_IN_JOINT = 3
+_WORDS_TO_VERB = 3
 _SHORT_WORD = 3
 _WORDS_TO_REASON = 12
 
 
 class Cues:
-    def __init__(self, items: list[Item], words: Words, hits: list[Hit], scope: list[Hit], joints: set[int]) -> None:
+    def __init__(
+        self, items: list[Item], words: Words, hits: list[Hit], scope: list[Hit], joints: set[int], today: date | None
+    ) -> None:
         """`joints` are the positions of the words that join the items of a list."""
-        self._items, self._words, self._joints = items, words, joints
+        self._items, self._words, self._joints, self._today = items, words, joints, today
         self._barriers = [hit.start for hit in scope if hit.value.kind == "barrier"]
         cues = longest(hits)
         self._forward = [cue for cue in cues if not cue.value.backward]
@@ -37,7 +37,7 @@ class Cues:
         ahead = [self._before(item, last) for last, item in pairwise([None, *items]) if item]
         behind = list(map(self._after, items, [*items[1:], None], [*ahead[1:], []]))
         for number in range(1, len(items)):
-            if any(cue.value.kind not in _TIMES for cue in ahead[number]):
+            if any(cue.value.kind not in TIMES for cue in ahead[number]):
                 continue
             if self._are_listed(number):
                 ahead[number] = self._carried(ahead[number - 1], number) + ahead[number]
@@ -49,11 +49,14 @@ class Cues:
             if is_one_list and not behind[number - 1] and not items[number - 1].pieces:
                 behind[number - 1] = behind[number]
         for item, before, after in zip(items, ahead, behind, strict=True):
-            _decide(item, [cue for cue in before if not self._is_overtaken(cue, before)], after)
-        # Further down a list, "inicio" may no longer be meant.
-        for last, item in pairwise(items):
-            if item.said == "started" and item.cue and item.cue.end <= last.name_start:
-                item.said = "prescribed"
+            if before or after:
+                self._decide(item, [cue for cue in before if not self._is_overtaken(cue, before)], after)
+        for (last, item), after in zip(pairwise(items), behind[1:], strict=True):
+            if item.said in ("started", "prescribed") and item.cue and item.cue.end <= last.name_start:
+                # Further down a list, "inicio" may no longer be meant.
+                item.said = "taking" if any(cue.value.kind == "taking" for cue in after) else "prescribed"
+                item.is_in_list = not any(map(_joins, self._words.folded[last.end : item.start]))
+                last.is_in_list = last.is_in_list or item.is_in_list
 
     def _are_listed(self, number: int) -> bool:
         """Whether an item goes on the list of the one before it."""
@@ -68,6 +71,8 @@ class Cues:
         """In "dependencia de alcohol, se inicia naltrexona", the verb opens a statement of its own."""
         verbs = (each for each in others if each.value.value and each.start > cue.end)
         between = (word for verb in verbs for word in self._words.folded[cue.end : verb.start])
+        if cue.value.kind == "considered":
+            return cue.outer_end == cue.end and "," in between
         return cue.value.kind == "other" and any(len(word) > _SHORT_WORD or word == "," for word in between)
 
     def _is_next_line(self, number: int) -> bool:
@@ -80,19 +85,20 @@ class Cues:
         """A drug with a schedule, after one with none, is prescribed rather than stopped or set aside with it."""
         last, item = self._items[number - 1], self._items[number]
         if item.is_regular and not last.is_regular:
-            return [cue for cue in cues if cue.value.kind not in _ENDINGS | _SETS_ASIDE]
+            return [cue for cue in cues if cue.value.kind not in _NO_ORDER]
         return cues
 
     def _before(self, item: Item, last: Item | None) -> list[Hit]:
-        first = max(item.opening, last.name_end if last else 0)
-        near = self._forward[bisect_left(self._forward, (first,)) : bisect_left(self._forward, (item.name_start + 1,))]
         return [
             cue
-            for cue in near
-            if self._distance(cue.end, item.start) <= _reach(cue, item)
+            for cue in self._near(max(item.opening, last.name_end if last else 0), item)
+            if not self._is_out_of_reach(cue, item)
             and not self._is_barred(cue.end, item.start)
             and (cue.start >= item.sentence[0] or self._distance(cue.end, item.sentence[0]) == 0)
         ]
+
+    def _near(self, first: int, item: Item) -> list[Hit]:
+        return self._forward[bisect_left(self._forward, (first,)) : bisect_left(self._forward, (item.name_start + 1,))]
 
     def _after(self, item: Item, following: Item | None, its_cues: list[Hit]) -> list[Hit]:
         end = min(item.sentence[1], following.name_start) if following else item.sentence[1]
@@ -113,34 +119,65 @@ class Cues:
     def _is_barred(self, start: int, end: int) -> bool:
         return bisect_left(self._barriers, start) < bisect_left(self._barriers, end)
 
+    def _is_out_of_reach(self, cue: Hit, item: Item) -> bool:
+        """With no punctuation, an order in full begins anew: "RETIRAR CORDONES SERTRALINA 50 MG CADA 12 HORAS"."""
+        distance = self._distance(cue.end, item.start)
+        if distance > cue.value.max_words:
+            return True
+        if not distance or cue.value.kind not in _NO_ORDER or not item.is_order:
+            return False
+        word = self._words.folded[item.start - 1]
+        is_verb = any(each.end == item.start for each in self._near(cue.end, item))
+        is_after_object = (word == "," or (len(word) > _SHORT_WORD and word.isalpha())) and not is_verb
+        return is_after_object or (cue.value.kind == "stopped" and distance > 1)
 
-def _reach(cue: Hit, item: Item) -> int:
-    """A drug with a schedule is being prescribed, unless the word that stops it stands right beside it."""
-    return min(1, cue.value.max_words) if cue.value.kind == "stopped" and item.is_regular else cue.value.max_words
+    def _decide(self, item: Item, before: list[Hit], after: list[Hit]) -> None:
+        """What sets a drug aside wins over any verb. Then comes an ending told after the name, then the nearest verb."""
+        cues = [*reversed(before), *after]
+        if verbs := [cue for cue in cues if cue.value.kind not in _NO_VERBS]:
+            item.cue = min(verbs, key=_rank)
+            item.said = _SAYS.get(item.cue.value.kind, item.cue.value.kind)
+            item.follows_verb = any(cue.value.value for cue in before)
+            item.is_beside_verb = any(cue.value.value and 0 <= item.name_start - cue.end <= 1 for cue in before)
+            if item.said == "considered":
+                _weigh(item, item.cue, verbs[0].value.kind, any(cue.value.kind == "accepted" for cue in after))
+        times = [cue for cue in cues if cue.value.kind in TIMES and self._dates(cue, item)]
+        # Of "ingresó en 2004, con litio desde 2015", the second holds.
+        time = min(times, key=lambda cue: cue.value.kind != "since") if times else None
+        if time and (said := in_time(item.said, time, self._words.folded, self._today)) != item.said:
+            item.said, item.cue = said, time
+
+    def _dates(self, time: Hit, item: Item) -> bool:
+        """The time is something else's in "insomnio desde ayer, inicio trazodona" and "la retiro, cita en marzo"."""
+        verb, folded = item.cue, self._words.folded
+        if time.value.backward:
+            start = max(item.end, verb.end if verb and verb.end <= time.start else 0)
+            return item.said == "treated" or "," not in folded[start : time.start - 1]
+        if verb is None or item.said == "treated" or time.value.kind in ("earlier", "dated"):
+            return True
+        is_cut_off = "," in folded[time.end : verb.start] and time.start > item.sentence[0]
+        return not is_cut_off and self._distance(time.end, verb.start) <= _WORDS_TO_VERB
 
 
-def _decide(item: Item, before: list[Hit], after: list[Hit]) -> None:
-    """What sets a drug aside wins over any verb. Then comes an ending told after the name, and then the nearest verb."""
-    if not (cues := [*reversed(before), *after]):
-        return
-    verbs = [cue for cue in cues if cue.value.kind not in _TIMES]
-    if verbs:
-        item.cue = min(verbs, key=_rank)
-        item.said = item.cue.value.kind
-        item.follows_verb = any(cue.value.value for cue in before)
-        item.is_beside_verb = any(cue.value.value and 0 <= item.name_start - cue.end <= 1 for cue in before)
-    time = next((cue for cue in cues if cue.value.kind in _TIMES), None)
-    if time and item.said in _IN_TIME[time.value.kind]:
-        item.said, item.cue = _IN_TIME[time.value.kind][item.said], time
+def _weigh(item: Item, thought: Hit, nearest: str, is_accepted: bool) -> None:
+    """To think of stopping or changing a drug, one must be taking it. A start with its dose in full is decided."""
+    if nearest in ("stopped", "changed", "taking"):
+        item.said, item.pieces = "taking", item.pieces if nearest == "taking" else []
+    elif is_accepted or (nearest == "started" and item.is_regular and thought.outer_end == thought.end):
+        item.said = "started"
+
+
+def _joins(word: str) -> bool:
+    return word == "+" or word.isalpha()
 
 
 def _rank(cue: Hit) -> int:
     kind = cue.value.kind
     if kind in _SETS_ASIDE:
         return 0 if kind == "other" else 1
-    if kind == "past" or (cue.value.backward and kind == "stopped"):
+    if kind in ("past", "still") or (cue.value.backward and kind == "stopped"):
         return 2
-    return 4 if kind == "treated" else 3
+    return 4 if kind in ("treated", "measured") else 3
 
 
 def reason_for(item: Item, others: list[Item], reasons: list[Hit]) -> str | None:

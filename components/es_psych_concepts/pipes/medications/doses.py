@@ -26,6 +26,7 @@ class Dose:
     is_regular: bool = False
     # Whether it gives the times of day, so that another line of the same drug may add to it.
     is_by_moments: bool = False
+    moments: int = 0
     tablets_at_once: float = 0
     marks: set[str] = field(default_factory=set)
 
@@ -71,7 +72,8 @@ class _Adder:
         if kind in _MARKS:
             # In "1-0-1 y otro si precisa", only the extra one is as needed.
             is_added = self._is_waiting or (self._last.kind == "and" and self._last.value == BESIDES)
-            is_extra = self._dose.is_regular and is_added and kind != "level"
+            # After a dose for each day, "cada 3 meses" and "niveles" tell of something else.
+            is_extra = self._dose.is_regular and (is_added or kind in ("depot", "level"))
             self._dose.marks.update(() if is_extra else (kind,))
         elif kind == "change" and after.kind in _QUANTITIES:
             self._change(piece)
@@ -108,10 +110,13 @@ class _Adder:
             )
             self._add(self._each_time())
             return
-        adds_half = self._is_waiting and self._last.kind == "and" and self._count and piece.value < 1
+        is_added = self._is_waiting and (self._last.kind, self._last.value) == ("and", BESIDES)
         self._is_waiting = True
-        if adds_half and piece.kind == "number":  # "un comprimido y medio"
-            self._count = (self._count or 0) + piece.value
+        if is_added and piece.kind == "number" and piece.value < 1 and (self._count or self._has_form):
+            self._count = (self._count or 1) + piece.value  # "un comprimido y medio"
+        elif is_added and piece.kind == "amount" and after.kind == "moment" and self._has_unit:
+            self._add(self._each_time())  # "300 mg + 100 mg por la noche"
+            self._strength, self._count = piece.value, None
         elif after.kind == "millilitres":
             self._liquid(piece, after)
         elif piece.kind == "amount":
@@ -135,6 +140,8 @@ class _Adder:
             return number.value <= _LIKELY_TABLETS and not self._is_potent and after.kind not in ("schedule", "number")
         if self._last.kind == "and" and self._moments and self._count is None:
             return False
+        if self._last.kind == "tablet" and self._count and self._count <= MOST_TABLETS < number.value:
+            return False  # "2 comprimidos de 100"
         return number.value <= MOST_TABLETS or self._last.kind != "and"
 
     def _liquid(self, piece: Piece, unit: Piece) -> None:
@@ -149,19 +156,22 @@ class _Adder:
             self._leading_moment = True
             return
         repeats = piece.kind == "moment" and not self._is_waiting
-        is_said = piece.value in self._moments if piece.value else self._last.kind != "and" and bool(self._moments)
+        is_said = (
+            piece.value in self._moments if piece.value else bool(self._moments - {0}) and self._last.kind != "and"
+        )
         if (self._is_whole and not (self._is_waiting and piece.kind == "moment")) or (repeats and is_said):
             return
         if piece.kind == "daily" and (self._moments or after.kind in ("times", "schedule") and self._count):
             return
         if self._moments and not self._is_waiting and (piece.kind != "moment" or self._last.kind == "moment"):
             # "Por la mañana con el desayuno" is one time, and in "por la noche, cada 12 horas" we cannot tell.
-            if piece.kind != "moment" or not piece.value or 0 in self._moments:
+            if piece.kind != "moment" or (bool(piece.value) == (0 in self._moments)):
                 self._is_unsure = self._is_unsure or piece.kind != "moment" and piece.value != len(self._moments)
                 return
         mg = self._scheduled(piece, after) if piece.kind == "schedule" else self._each_time()
         self._add(mg and mg * piece.value if piece.kind == "times" else mg)
         self._moments.update([piece.value] if piece.kind == "moment" else ())
+        self._dose.moments += piece.kind == "moment"
         self._is_whole, self._is_waiting = piece.kind != "moment", False
         self._dose.is_regular, self._dose.is_by_moments = True, piece.kind in ("moment", "schedule")
 

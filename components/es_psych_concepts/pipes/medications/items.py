@@ -11,15 +11,18 @@ from .names import Name
 from .pieces import LINK, Piece, Pieces
 from .wordings import Hit
 
-_WORDS_BEFORE, _WORDS_AFTER = 16, 24
+_WORDS_BEFORE, _WORDS_AFTER = 16, 20
+# The stretch goes on for as long as numbers do, since a dose that is cut short adds up wrong.
+_LONGEST_DOSE = 80
 # A dose may run on into what looks like the next sentence: a table's next cell, or the line below.
 _WORDS_RUN_ON = 12
-TITLE_WORDS = 8
+# A note's title is its first words, or its first line if that is no longer than this.
+_TITLE_WORDS, _TITLE_LINE = 8, 20
 _HEADING_WORDS = 3
 _BETWEEN_SYNONYMS = frozenset("(/®™")
 _FREQUENCIES = frozenset(("times", "daily", "moment", "schedule"))
 _END = attrgetter("end")
-_LOOSE = frozenset(("filler", "and", "change", "range"))
+_LOOSE = frozenset(("filler", "and", "change", "range", "end"))
 
 
 @dataclass(eq=False)
@@ -42,6 +45,10 @@ class Item:
     # Whether a verb that is said of little but drugs reaches it, and whether that stands right before its name.
     follows_verb: bool = False
     is_beside_verb: bool = False
+    # Whether it is one of a list with no "y", whose verb may be no more than a heading.
+    is_in_list: bool = False
+    is_in_plan: bool = False
+    is_likely_new: bool = False
     action: str = ""
     daily_mg: float | None = None
     reason: str | None = None
@@ -53,6 +60,10 @@ class Item:
     @property
     def is_regular(self) -> bool:
         return any(piece.kind in _FREQUENCIES for piece in self.pieces)
+
+    @property
+    def is_order(self) -> bool:
+        return self.is_regular or any(piece.kind in ("condition", "as_needed") for piece in self.pieces)
 
 
 def items_of(names: list[tuple[int, Name]], words: Words, sentences: list[tuple[int, int]]) -> list[Item]:
@@ -75,11 +86,19 @@ def _is_heading(words: Words, start: int, end: int) -> bool:
     return words.folded[end - 1] in (":", "|") or (end - start <= _HEADING_WORDS and words.folded[end - 1].isalpha())
 
 
+def title_end(words: Words) -> int:
+    line = next(filter(None, words.line_breaks), 0)
+    return min(line if _TITLE_WORDS < line <= _TITLE_LINE else _TITLE_WORDS, len(words))
+
+
 def stretches_of(items: list[Item], words: Words, sentences: list[tuple[int, int]]) -> list[tuple[int, int]]:
     """The note's title and the words around the names, cut at the edges of sentences."""
-    wanted = [[0, min(TITLE_WORDS, len(words))]]
+    wanted = [[0, title_end(words)]]
     for item in items:
         start, end = max(item.opening, item.start - _WORDS_BEFORE), min(item.sentence[1], item.end + _WORDS_AFTER)
+        last = min(item.sentence[1], item.end + _LONGEST_DOSE)
+        while end < last and any(word[0].isdecimal() for word in words.folded[end - _WORDS_RUN_ON : end + 2]):
+            end = min(last, end + _WORDS_RUN_ON)
         if end - item.end < _WORDS_RUN_ON and _may_run_on(words, end):
             end = min(end + _WORDS_RUN_ON, len(words))
         if start <= wanted[-1][1]:
@@ -118,7 +137,8 @@ def _own(run: list[Piece], item: Item, words: Words) -> list[Piece]:
     for number, piece in enumerate(run):
         leaves = piece.start >= item.sentence[1] and piece.kind not in _LOOSE
         is_done = leaves and any(each.kind in _FREQUENCIES for each in run[:number])
-        is_apart = leaves and piece.kind in ("condition", "as_needed") and words.folded[piece.start - 1] != "|"
+        stands_alone = piece.kind in ("condition", "as_needed") or (piece.kind, piece.value) == ("moment", 0)
+        is_apart = leaves and stands_alone and words.folded[piece.start - 1] != "|"
         is_numbering = leaves and piece.kind == "number" and words.folded[piece.end : piece.end + 1] in (["."], [")"])
         if is_done or is_apart or is_numbering:
             run = run[:number]

@@ -1,16 +1,22 @@
 """Cut the words beside a drug's name into the pieces of a dose: numbers, units, schedules and so on."""
 
 import re
+from itertools import takewhile
 from typing import NamedTuple
+
+from es_psych_concepts.matching.words import Words
 
 from .wordings import Hit
 
 MOST_TABLETS = 8
 # The values that doses.txt gives to two of its fillers, and to one kind of `and`.
 LINK, BRACKET, BESIDES = 1, 2, 1
-_DASHES = frozenset("-–—")
+_SEPARATORS = frozenset("-–—/+")
 _SLOTS = range(3, 6)
-_MOST_PIECES = 40
+_FEW = frozenset("0123")
+_APOSTROPHES = frozenset("'’´`")
+_YEAR = re.compile(r"19[5-9]\d|20[0-3]\d")
+_MOST_PIECES = 80
 _LONGEST_LEAD = 8
 _NUMBER = re.compile(r"(?P<thousands>[1-9][.,]\d00)|0(?P<lost_comma>5|25|75)|\d{1,5}(?:[.,]\d{1,3})?")
 _FRACTIONS = {("1", "/", "2"): 0.5, ("1", "/", "4"): 0.25, ("3", "/", "4"): 0.75, ("1", "/", "3"): 1 / 3}
@@ -30,12 +36,11 @@ class Piece(NamedTuple):
 
 
 class Pieces:
-    def __init__(self, folded: list[str], hits: list[Hit]) -> None:
-        self._folded = folded
+    def __init__(self, words: Words, hits: list[Hit]) -> None:
+        self._words, self._folded = words, words.folded
         self._hits: dict[int, Hit] = {}
         for hit in hits:
-            other = self._hits.get(hit.start)
-            if other is None or other.end < hit.end or (other.end == hit.end and other.value.kind == "filler"):
+            if hit.start not in self._hits or _weight(self._hits[hit.start]) < _weight(hit):
                 self._hits[hit.start] = hit
 
     def run(self, start: int, limit: int) -> list[Piece]:
@@ -51,7 +56,7 @@ class Pieces:
                 piece = Piece("amount", number.start, piece.end, number.value * piece.value)
             has_strength = has_strength or piece.kind in ("number", "amount", "tablet")
             pieces.append(piece)
-            start = piece.end
+            start = limit if piece.kind == "end" else piece.end
         return pieces
 
     def before(self, name: int, limit: int) -> list[Piece]:
@@ -69,6 +74,8 @@ class Pieces:
                 is_one_dose = kinds.count("amount") < 2 and "and" not in kinds and pieces[-1].start == name - 1
                 if is_one_dose and (is_count or kinds[0] == "amount"):
                     found = pieces
+        if found and (change := self._hits.get(found[0].start - 1)) and change.value.kind == "change":
+            return [Piece("change", change.start, change.end), *found]
         return found
 
     def condition_before(self, name: int, limit: int) -> Hit | None:
@@ -80,7 +87,9 @@ class Pieces:
     def _piece(self, start: int, has_strength: bool) -> Piece | None:
         hit, number = self._hits.get(start), self._number(start, has_strength)
         number = number and (self._schedule(number) or number)
-        if hit and (not number or hit.end > number.end):
+        # In "olanzapina 10 pm" the number is the strength, and not the hour.
+        is_hour = hit is not None and (hit.value.kind, hit.value.value) == ("moment", 0)
+        if hit and (not number or (hit.end > number.end and (has_strength or not is_hour))):
             return Piece(hit.value.kind, start, hit.end, hit.value.value)
         return number
 
@@ -89,17 +98,24 @@ class Pieces:
         slots, end = [first.value], self._after_mg(first.end)
         has_unit = end > first.end
         separator = self._word(end)
-        while (separator in _DASHES or separator == "/") and self._word(end) == separator:
+        if separator.isdecimal() and not has_unit:
+            return self._bare_schedule(first.start)
+        while separator in _SEPARATORS and self._word(end) == separator:
             is_date = self._word(end + 1)[:1] == "0" and self._word(end + 1)[1:2].isdigit()
             if is_date or not (slot := self._number(end + 1, True)):
                 break
             slots.append(slot.value)
             has_unit, end = has_unit or self._after_mg(slot.end) > slot.end, self._after_mg(slot.end)
-        is_schedule = len(slots) in _SLOTS and (separator != "/" or 0 in slots or len(set(slots)) == 1)
+        is_schedule = len(slots) in _SLOTS and (separator not in "/+" or has_unit or 0 in slots or len(set(slots)) == 1)
         # In "100 mg - 1-0-1" the first number is the strength.
         if is_schedule and self._after_mg(first.end) > first.end and len(slots) > 3 and self._word(end - 1).isdigit():
             return None
         return Piece("schedule", first.start, end, sum(slots), tuple(slots), has_unit) if is_schedule else None
+
+    def _bare_schedule(self, start: int) -> Piece | None:
+        """Such as 1 0 1, from a table with a column for each time of day."""
+        slots = tuple(map(float, takewhile(_FEW.__contains__, self._folded[start : start + _SLOTS.stop])))
+        return Piece("schedule", start, start + len(slots), sum(slots), slots) if len(slots) in _SLOTS else None
 
     def _after_mg(self, position: int) -> int:
         hit = self._hits.get(position)
@@ -118,16 +134,25 @@ class Pieces:
         return whole
 
     def _simple_number(self, start: int) -> Piece | None:
-        word = self._word(start)
+        word, mark, after = self._word(start), self._word(start + 1), self._word(start + 2)
         if not word[:1].isdecimal():
+            # As in "clonazepam .5 mg".
+            if word == "." and mark.isdecimal() and self._words.is_joined(start + 1) > self._words.is_joined(start):
+                return Piece("number", start, start + 2, float(f"0.{mark}"), looks_like_mg=True)
             hit = self._hits.get(start)
+            is_count = hit is not None and hit.value.kind == "count"
+            return Piece("number", start, hit.end, hit.value.value, is_word=True) if hit and is_count else None
+        if fraction := _FRACTIONS.get((word, mark, after)):
+            return Piece("number", start, start + 3, fraction)
+        # As in "2'5" and "0, 25".
+        if (mark in _APOSTROPHES or (word == "0" and mark in (".", ","))) and after in ("5", "25", "50", "75"):
             return (
-                Piece("number", start, hit.end, hit.value.value, is_word=True)
-                if hit and hit.value.kind == "count"
+                Piece("number", start, start + 3, float(f"{word}.{after}"), looks_like_mg=True)
+                if word.isdecimal()
                 else None
             )
-        if fraction := _FRACTIONS.get((word, self._word(start + 1), self._word(start + 2))):
-            return Piece("number", start, start + 3, fraction)
+        if _YEAR.fullmatch(word) and not ((hit := self._hits.get(start + 1)) and hit.value.kind in ("unit", "daily")):
+            return None
         if not (digits := _NUMBER.fullmatch(word)):
             return None
         plain = f"0.{digits['lost_comma']}" if digits["lost_comma"] else word.replace(",", ".")
@@ -136,3 +161,8 @@ class Pieces:
 
     def _word(self, position: int) -> str:
         return self._folded[position] if position < len(self._folded) else ""
+
+
+def _weight(hit: Hit) -> tuple[int, bool, int]:
+    """Of the phrases that begin at one word, the longest wins, and then the one with most context."""
+    return hit.end, hit.value.kind != "filler", hit.outer_end - hit.outer_start

@@ -15,10 +15,11 @@ from es_psych_concepts.vocabulary.rule_files import Header, Line, read_groups, r
 DRUG = "nombredelfarmaco"
 # The headers that each file may have. The file's own comments say what they mean.
 KINDS = {
-    "actions": "started prescribed taking changed given treated used stopped past other considered earlier recent now pseudo",
-    "scope": "barrier opens_care other_drug later_dose",
-    "doses": "count unit tablet drops millilitres times daily moment as_needed condition depot once injected oral change "
-    "range level and filler",
+    "actions": "started prescribed taking still changed given treated measured used stopped past other considered "
+    "accepted earlier months since dated recent now lasted pseudo",
+    "scope": "barrier relative opening discharge follow_up other_drug later_dose",
+    "doses": "count unit tablet drops millilitres times daily moment as_needed condition depot once injected "
+    "oral change range level and end filler",
     "reasons": "adverse_effect no_response own_choice pseudo",
 }
 _DEFAULT_MAX_WORDS = 3

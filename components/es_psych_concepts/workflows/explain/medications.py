@@ -32,9 +32,11 @@ def _lines(doc: Doc, item: Item) -> Iterator[str]:
     drugs = " and ".join(each.id for each in ingredients)
     yield f"  {quote(item.name_start, item.name_end)} is the medication {drugs}: {told}"
     if item.cue:
-        yield f"      its cue is {quote(item.cue.start, item.cue.end)} ({item.cue.value.kind}), {item.cue.value.line.place}"
+        start, end, rule, *_ = item.cue
+        yield f"      its cue is {quote(start, end)} ({rule.kind}), {rule.line.place}"
     if item.action != item.said:
         yield "      its action follows from the section, the kind of note and the drug's other mentions"
     if item.pieces:
         verdict = "" if mg else ", which gives no sure daily dose"
-        yield f"      its dose is read from {quote(item.pieces[0].start, max(each.end for each in item.pieces))}{verdict}"
+        words = quote(item.pieces[0].start, max(each.end for each in item.pieces))
+        yield f"      its dose is read from {words}{verdict}"
