@@ -11,7 +11,7 @@ TODAY, SINCE_THEN, WRITTEN = "today", "since_then", "written"
 # The days or the months in one of each unit, and how many characters of a date it keeps.
 _DAYS = {"hours_ago": (1 / 24, 10), "days_ago": (1, 10), TODAY: (1, 10), "weeks_ago": (7, 7)}
 _MONTHS = {"months_ago": (1, 7), "years_ago": (12, 4), "years_and_a_half_ago": (12, 4)}
-KINDS = (*_DAYS, *_MONTHS, "weekday", WRITTEN, "in_year", SINCE_THEN, "unknown")
+KINDS = (*_DAYS, *_MONTHS, "weekday", "weekend", WRITTEN, "in_year", SINCE_THEN, "unknown")
 _LONGEST_LIFE = 110
 # Early in May, "en mayo" may as well be last year's.
 _LATE_IN_MONTH = 15
@@ -28,6 +28,9 @@ def date_of(clue: Clue, words: list[str], today: date | None, numbers: Mapping[s
     if clue.kind == "weekday":
         days = (today.isoweekday() - clue.weight) % 7
         return (today - timedelta(days)).isoformat() if days else None
+    if clue.kind == "weekend":
+        months = {(today - timedelta(today.isoweekday() % 7 + back)).isoformat()[:7] for back in (0, 1)}
+        return months.pop() if len(months) == 1 else None
     if (count := _count(words, numbers, clue.weight)) is None:
         return None
     if clue.kind in _DAYS:
@@ -35,8 +38,8 @@ def date_of(clue: Clue, words: list[str], today: date | None, numbers: Mapping[s
         return (today - timedelta(int(count * unit))).isoformat()[:length]
     if clue.kind in _MONTHS:
         unit, length = _MONTHS[clue.kind]
-        months = count * unit + 6 * (clue.kind == "years_and_a_half_ago")
-        year, month = divmod(today.year * 12 + today.month - 1 - months, 12)
+        back = count * unit + 6 * (clue.kind == "years_and_a_half_ago")
+        year, month = divmod(today.year * 12 + today.month - 1 - back, 12)
         return f"{year}-{month + 1:02}"[:length] if today.year - year <= _LONGEST_LIFE else None
     return None
 

@@ -1,11 +1,16 @@
 """The pipeline component that dates the mentions, and reads the method of an attempt."""
 
 import json
+from bisect import bisect_left
+from collections.abc import Iterable
 from functools import cached_property
+from math import inf
+from operator import attrgetter
 
 from spacy.tokens import Doc, Span
 
 from es_psych_concepts.core.extensions import SpanFields
+from es_psych_concepts.core.fields import BREAK
 from es_psych_concepts.core.folding import fold
 from es_psych_concepts.core.keys import EDGES_KEY, MENTIONS_KEY
 from es_psych_concepts.core.spans import flags_of, note_date_of
@@ -22,8 +27,8 @@ from .methods import NONE, method_of
 
 DATES, SCOPE, METHOD_WORDS = "events/dates.txt", "events/scope.txt", "events/methods.txt"
 _DID_NOT_HAPPEN = frozenset(("negated", "hypothetical"))
-# How many words back "desde entonces" finds its date, and a story keeps its year.
-_STORY_WORDS = 40
+# How many words back "desde entonces" finds its date, a story keeps its year, and "el último" finds its mention.
+_THEN_WORDS, _STORY_WORDS, _BEFORE_SENTENCE = 25, 40, 10
 
 _FIELDS = SpanFields("event", ("event_date", "event_date_text", "method"))
 
@@ -72,6 +77,10 @@ class Events(InBatches, VocabularyPipe):
         return Triggers(self.vocabulary, (rule.pattern for rule in self.dates.rules if rule.kind != "unknown"))
 
     @cached_property
+    def _joiners(self) -> frozenset[str]:
+        return frozenset([",", *map(fold, self.vocabulary.grammar.line_joiners)])
+
+    @cached_property
     def _numbers(self) -> dict[str, int]:
         listed = json.loads(data_file(self.vocabulary, "events/numbers.json"))
         return {fold(word): value for word, value in listed.items()}
@@ -87,14 +96,12 @@ class Events(InBatches, VocabularyPipe):
         searches = [note.search(self._triggers.positions(note.words)) for note in notes]
         for note, (dates,) in zip(notes, self.dates.find_each(searches), strict=True):
             note.resolve(longest(dates), self._numbers)
-        searches = [note.search([when.start for when, day in note.dates.items() if day], back=False) for note in notes]
+        searches = [note.search(note.dates_near_mentions()) for note in notes]
         for note, search, (clues,) in zip(notes, searches, self.scope.find_each(searches), strict=True):
             if search.sentences:
-                note.set_dates(search, clues, self._concepts["acts"])
+                note.set_dates(search, clues, self._concepts["acts"], self._joiners)
         acts = [note.happened(self._concepts["with_method"]) for note in notes]
-        searches = [
-            note.search([start for start, _, _ in each], back=False) for note, each in zip(notes, acts, strict=True)
-        ]
+        searches = [note.search(start for start, _, _ in each) for note, each in zip(notes, acts, strict=True)]
         for note, each, (clues,) in zip(notes, acts, self.methods.find_each(searches), strict=True):
             places = [(start, end) for start, end, _ in each]
             in_dates = {position for when in note.dates for position in range(when.start, when.end)} if each else ()
@@ -105,50 +112,65 @@ class Events(InBatches, VocabularyPipe):
 class _Note:
     def __init__(self, doc: Doc) -> None:
         self.doc, self.words = doc, words_of(doc)
-        at, self.sentences = self.words.position, self.words.sentences(doc)
-        spans = ((at(span.start), at(span.end), span) for span in doc.spans[MENTIONS_KEY])
-        self.mentions = sorted(spans, key=lambda mention: mention[:2])
-        self._with_mentions = set(sentences_at((start for start, _, _ in self.mentions), self.sentences))
+        self.spans = sorted(doc.spans[MENTIONS_KEY], key=attrgetter("start", "end"))
         self.dates: dict[Clue, str | None] = {}
 
-    def search(self, positions: list[int], back: bool = True) -> Search:
-        """The sentences with one of the positions and a mention or, if `back`, just before one with a mention."""
-        openings = {start for start, _ in self._with_mentions} if back else ()
-        found = sentences_at(positions, self.sentences)
-        return Search(self.words.texts, [each for each in found if each in self._with_mentions or each[1] in openings])
+    @cached_property
+    def _sentences(self) -> list[tuple[int, int]]:
+        return self.words.sentences(self.doc)
+
+    def search(self, positions: Iterable[int]) -> Search:
+        """The sentences with one of the positions."""
+        wanted = list(positions)
+        return Search(self.words.texts, sentences_at(wanted, self._sentences) if wanted else [])
+
+    def _placed(self, spans: Iterable[Span]) -> list[tuple[int, int, Span]]:
+        return [(self.words.position(span.start), self.words.position(span.end), span) for span in spans]
+
+    def _near(self, sentence: tuple[int, int]) -> list[Span]:
+        """The mentions in a sentence, and those just before it."""
+        tokens = self.words.tokens[max(0, sentence[0] - _BEFORE_SENTENCE)], self.words.tokens[sentence[1] - 1] + 1
+        first, last = (bisect_left(self.spans, token, key=attrgetter("start")) for token in tokens)
+        return self.spans[first:last]
+
+    def dates_near_mentions(self) -> list[int]:
+        return [start for start, end in {when.sentence for when, day in self.dates.items() if day} if self._near((start, end))]
 
     def happened(self, labels: frozenset[str]) -> list[tuple[int, int, Span]]:
-        return [each for each in self.mentions if each[2].label_ in labels and _happened(each[2])]
+        return self._placed(span for span in self.spans if span.label_ in labels and _happened(span))
 
     def resolve(self, dates: list[Clue], numbers: dict[str, int]) -> None:
-        today, last_end, last = note_date_of(self.doc), 0, None
+        today, last, last_day = note_date_of(self.doc), None, None
         for when in dates:
             words = self.words.folded[when.start : when.end]
-            last = last if when.start - last_end <= _STORY_WORDS else None
-            day = last if when.kind == calendar.SINCE_THEN else calendar.date_of(when, words, today, numbers)
+            day = calendar.date_of(when, words, today, numbers)
+            distance = when.start - last.end if last else inf
+            if last and when.kind == calendar.SINCE_THEN and distance <= _THEN_WORDS:
+                day = last_day if when.sentence[0] <= last.sentence[1] else None
             # In "En 2015 enviudó y en marzo recayó", March is not the last one.
-            if day and last and when.kind == calendar.WRITTEN and int(last[:4]) < int(day[:4]) - 1:
-                is_same_line = self.words.line_breaks.keys().isdisjoint(range(last_end, when.start + 1))
-                if is_same_line and not calendar.has_year(words):
+            elif last and last_day and day and when.kind == calendar.WRITTEN and int(last_day[:4]) < int(day[:4]) - 1:
+                is_near = distance <= _STORY_WORDS and not calendar.has_year(words)
+                if is_near and self.words.line_breaks.keys().isdisjoint(range(last.end, when.start + 1)):
                     self.dates[when] = None
                     continue
-            self.dates[when], last_end, last = day, when.end, day
+            self.dates[when], last, last_day = day, when, day
 
-    def set_dates(self, search: Search, clues: list[Clue], acts: frozenset[str]) -> None:
-        read = set(search.sentences)
-        inside = {position for start, end in read for position in range(start, end)}
+    def set_dates(self, search: Search, clues: list[Clue], acts: frozenset[str], joiners: frozenset[str]) -> None:
+        read, words = set(search.sentences), self.words
+        near = {id(span): span for sentence in search.sentences for span in self._near(sentence)}
         targets = [
             (scope.Target(start, end, span.label_ in acts, _happened(span)), span)
-            for start, end, span in self.mentions
-            if start in inside
+            for start, end, span in self._placed(near.values())
         ]
-        edges = {self.words.position(edge.start): edge.label_ for edge in self.doc.spans.get(EDGES_KEY, ())}
-        reach = scope.Scope(self.words.folded, [target for target, _ in targets], clues, edges)
+        edges = {words.position(edge.start): edge.label_ for edge in self.doc.spans.get(EDGES_KEY, ())}
+        # A line may end inside a sentence only because it is full, but a wrong date is worse than none.
+        openings = {start for start, _ in read} | {end for _, end in read}
+        edges |= {at: BREAK for at in words.line_breaks.keys() - openings if words.folded[at - 1] not in joiners}
+        reach = scope.Scope(words.folded, [target for target, _ in targets], clues, edges)
         dated = reach.dated([when for when in self.dates if when.sentence in read])
         for target, span in targets:
-            if (when := dated.get(target)) and (target.is_act or when.kind != calendar.TODAY):
-                _FIELDS.set("event_date", span, self.dates[when])
-                _FIELDS.set("event_date_text", span, self.words.span(self.doc, when.start, when.end).text)
+            if (when := dated.get(target)) and (day := self.dates[when]):
+                _FIELDS.write(span, (day, words.span(self.doc, when.start, when.end).text, None))
 
 
 def _happened(span: Span) -> bool:
