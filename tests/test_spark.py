@@ -32,6 +32,7 @@ def test_spark_gives_the_command_lines_tables(spark, tmp_path):
     with (ASSETS / "examples" / "notes.csv").open(encoding="utf-8", newline="") as file:
         header, *rows = csv.reader(file)
     rows += [["a", "", "", "Insomnio."], ["b", "001", "16/03/2023", "(CLOB)"], ["c", "NA", "", "=Ansiedad"]]
+    rows += [["d", "009", "2023-03-16", "Mujer de 30 años con insomnio desde ayer. PHQ-9: 14. Dx: F32.1"]]
     with (tmp_path / "export.csv").open("w", encoding="utf-8", newline="") as file:
         csv.writer(file).writerows([header, *rows])
     options = ["--out", str(tmp_path), "--format", "parquet", "--min-dates", "2"]

@@ -24,11 +24,12 @@ _CODE, _NAME, _VAGUE, _SOMATIC = 4, 2, -2.5, -5
 _CONCLUSION_WEIGHT, _HEADING_WEIGHT, _MAIN_WEIGHT, _CHANGE_WEIGHT = 6, 10, 14, 20
 _DIFFERENTIAL, _PAST_HISTORY = "section.differential_diagnosis", "section.past_history"
 HEADING_REACH = 60
-_SENTENCE_REACH = 12
+_SENTENCE_REACH, _TITLE_WORDS = 12, 8
 # A vague name must stand this close to its statement, or open an item under the heading.
 _CLOSE = 2
 # How many words may stand between a name and the code, or the word "principal", that follows it.
 _ENTRY_REACH = 15
+_NEXT_ENTRY = 4
 
 
 class Statement(NamedTuple):
@@ -50,6 +51,8 @@ class Name:
     statement: Statement | None = None
     # The code that stands with a name, or the name that stands with a code.
     partner: "Name | None" = None
+    # Whether it is one of several entries under a heading.
+    is_listed: bool = False
 
     @property
     def is_code(self) -> bool:
@@ -62,7 +65,7 @@ class Name:
 
     @property
     def is_stated(self) -> bool:
-        return self.weight > 0 or not self.is_vague
+        return self.weight > 0 or self.is_listed or not self.is_vague
 
     @property
     def weight(self) -> float:
@@ -106,6 +109,8 @@ def weigh(doc: Doc, spans: list[Span], clues: list[Clue], weights: dict[str, flo
         if fitting := list(_fitting(in_reach, statement, words)):
             first = min(fitting, key=lambda name: (name.own_weight == _SOMATIC, "historical" in flags_of(name.span)))
             first.statement = statement
+            if statement.weight >= _HEADING_WEIGHT:
+                _list_entries(in_reach, statement, words)
     for clue in clues:
         if clue.kind == "main":
             opening = max(clue.sentence[0], clue.start - 2 * _ENTRY_REACH)
@@ -116,6 +121,20 @@ def weigh(doc: Doc, spans: list[Span], clues: list[Clue], weights: dict[str, flo
             end = min(clue.sentence[1], clue.end + HEADING_REACH)
             _change(clue, names[bisect_left(starts, clue.end) : bisect_left(starts, end)], clues, words, doc)
     return names
+
+
+def _list_entries(names: list[Name], statement: Statement, words: Words) -> None:
+    """Even a vague name is an entry if it opens an item, until the list gives way to other text."""
+    reached = statement.start
+    for name in names:
+        if name.start - reached > _NEXT_ENTRY or ":" in words.folded[reached + _CLOSE : name.start]:
+            return
+        name.is_listed |= _opens_item(name, words)
+        reached = name.end
+
+
+def _opens_item(name: Name, words: Words) -> bool:
+    return not words.folded[name.start - 1].isalpha() or words.line_breaks_before(name.start) > 0
 
 
 def _pair(names: list[Name], words: Words) -> None:
@@ -189,11 +208,20 @@ def _statements(doc: Doc, words: Words, clues: list[Clue]) -> Iterator[Statement
             start, end = words.position(section.start), words.position(section.end)
             title = next((by_start.pop(i) for i in range(start, start + _CLOSE + 1) if i in by_start), None)
             first, weight = (title.end, title.weight) if title else (start, _HEADING_WEIGHT)
-            yield Statement(first, min(end, start + HEADING_REACH), weight, True)
+            yield Statement(_after_brackets(words, first), min(end, start + HEADING_REACH), weight, True)
     for clue in by_start.values():
         limit = len(words) if opens_list(clue, words) else clue.sentence[1]
         opens_line = clue.weight >= _HEADING_WEIGHT and clue.start in words.line_breaks
-        yield Statement(clue.end, min(limit, clue.end + _SENTENCE_REACH), clue.weight, opens_line, opens_line)
+        first = _after_brackets(words, clue.end)
+        yield Statement(first, min(limit, first + _SENTENCE_REACH), clue.weight, opens_line, opens_line)
+
+
+def _after_brackets(words: Words, position: int) -> int:
+    """Where the entries begin after a title such as "Diagnóstico (CIE 10):"."""
+    following = words.folded[position : position + _TITLE_WORDS]
+    if following[:1] == ["("] and ":" in following and following[following.index(":") - 1] == ")":
+        return position + following.index(":") + 1
+    return position
 
 
 def opens_list(clue: Clue, words: Words) -> bool:
@@ -204,8 +232,7 @@ def _fitting(names: list[Name], statement: Statement, words: Words) -> Iterator[
     # After "Dx: posible X", a later "ansiedad" is a symptom, and no second entry.
     takes_items = statement.is_heading
     for name in names:
-        opens_item = not words.folded[name.start - 1].isalpha() or words.line_breaks_before(name.start) > 0
         if not is_affirmed(flags_of(name.span)):
             takes_items = False
-        elif not name.is_vague or name.start - statement.start <= _CLOSE or (takes_items and opens_item):
+        elif not name.is_vague or name.start - statement.start <= _CLOSE or (takes_items and _opens_item(name, words)):
             yield name

@@ -7,11 +7,11 @@ from es_psych_concepts.core.dates import calendar_day, month_number
 
 from ..clues import Clue
 
-TODAY, SINCE_THEN, WRITTEN = "today", "since_then", "written"
+TODAY, SINCE_THEN, WRITTEN, UNKNOWN = "today", "since_then", "written", "unknown"
 # The days or the months in one of each unit, and how many characters of a date it keeps.
 _DAYS = {"hours_ago": (1 / 24, 10), "days_ago": (1, 10), TODAY: (1, 10), "weeks_ago": (7, 7)}
 _MONTHS = {"months_ago": (1, 7), "years_ago": (12, 4), "years_and_a_half_ago": (12, 4)}
-KINDS = (*_DAYS, *_MONTHS, "weekday", "weekend", WRITTEN, "in_year", SINCE_THEN, "unknown")
+KINDS = (*_DAYS, *_MONTHS, "weekday", "weekend", WRITTEN, "in_year", SINCE_THEN, UNKNOWN)
 _LONGEST_LIFE = 110
 # Early in May, "en mayo" may as well be last year's.
 _LATE_IN_MONTH = 15
@@ -61,6 +61,8 @@ def _parts(words: list[str]) -> tuple[str | None, str | None, str | None]:
     named = [index for index, piece in enumerate(pieces) if piece.isalpha()]
     if named:
         at = named[-1]
+        if len(pieces) == at + 3:  # marzo 19 de 2019
+            return pieces[-1], pieces[at], pieces[-2]
         day = pieces[at - 1] if at and pieces[at - 1].isdigit() else None
         return (pieces[at + 1] if pieces[at + 1 :] else None), pieces[at], day
     if len(pieces) == 3:

@@ -4,7 +4,6 @@ import json
 from bisect import bisect_left
 from collections.abc import Iterable
 from functools import cached_property
-from math import inf
 from operator import attrgetter
 
 from spacy.tokens import Doc, Span
@@ -21,14 +20,15 @@ from es_psych_concepts.vocabulary.findings import METHODS, wordings_for
 
 from ..base import VocabularyPipe
 from ..batches import InBatches
-from ..clues import Clue, Clues, data_file, longest
+from ..clues import Clue, Clues, data_file
 from . import calendar, scope
 from .methods import NONE, method_of
+from .story import resolved
 
 DATES, SCOPE, METHOD_WORDS = "events/dates.txt", "events/scope.txt", "events/methods.txt"
 _DID_NOT_HAPPEN = frozenset(("negated", "hypothetical"))
-# How many words back "desde entonces" finds its date, a story keeps its year, and "el último" finds its mention.
-_THEN_WORDS, _STORY_WORDS, _BEFORE_SENTENCE = 25, 40, 10
+# How many words before its sentence "el último" finds its mention.
+_BEFORE_SENTENCE = 10
 
 _FIELDS = SpanFields("event", ("event_date", "event_date_text", "method"))
 
@@ -74,7 +74,10 @@ class Events(InBatches, VocabularyPipe):
 
     @cached_property
     def _triggers(self) -> Triggers:
-        return Triggers(self.vocabulary, (rule.pattern for rule in self.dates.rules if rule.kind != "unknown"))
+        return Triggers(
+            self.vocabulary,
+            (rule.pattern for rule in self.dates.rules if rule.kind != calendar.UNKNOWN and not rule.excludes),
+        )
 
     @cached_property
     def _joiners(self) -> frozenset[str]:
@@ -95,7 +98,7 @@ class Events(InBatches, VocabularyPipe):
         notes = [_Note(doc) for doc in docs if doc.spans.get(MENTIONS_KEY)]
         searches = [note.search(self._triggers.positions(note.words)) for note in notes]
         for note, (dates,) in zip(notes, self.dates.find_each(searches), strict=True):
-            note.resolve(longest(dates), self._numbers)
+            note.dates = resolved(dates, note.words, note_date_of(note.doc), self._numbers)
         searches = [note.search(note.dates_near_mentions()) for note in notes]
         for note, search, (clues,) in zip(notes, searches, self.scope.find_each(searches), strict=True):
             if search.sentences:
@@ -134,26 +137,14 @@ class _Note:
         return self.spans[first:last]
 
     def dates_near_mentions(self) -> list[int]:
-        return [start for start, end in {when.sentence for when, day in self.dates.items() if day} if self._near((start, end))]
+        return [
+            start
+            for start, end in {when.sentence for when, day in self.dates.items() if day}
+            if self._near((start, end))
+        ]
 
     def happened(self, labels: frozenset[str]) -> list[tuple[int, int, Span]]:
         return self._placed(span for span in self.spans if span.label_ in labels and _happened(span))
-
-    def resolve(self, dates: list[Clue], numbers: dict[str, int]) -> None:
-        today, last, last_day = note_date_of(self.doc), None, None
-        for when in dates:
-            words = self.words.folded[when.start : when.end]
-            day = calendar.date_of(when, words, today, numbers)
-            distance = when.start - last.end if last else inf
-            if last and when.kind == calendar.SINCE_THEN and distance <= _THEN_WORDS:
-                day = last_day if when.sentence[0] <= last.sentence[1] else None
-            # In "En 2015 enviudó y en marzo recayó", March is not the last one.
-            elif last and last_day and day and when.kind == calendar.WRITTEN and int(last_day[:4]) < int(day[:4]) - 1:
-                is_near = distance <= _STORY_WORDS and not calendar.has_year(words)
-                if is_near and self.words.line_breaks.keys().isdisjoint(range(last.end, when.start + 1)):
-                    self.dates[when] = None
-                    continue
-            self.dates[when], last, last_day = day, when, day
 
     def set_dates(self, search: Search, clues: list[Clue], acts: frozenset[str], joiners: frozenset[str]) -> None:
         read, words = set(search.sentences), self.words

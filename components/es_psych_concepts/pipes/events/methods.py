@@ -23,7 +23,9 @@ def method_of(
             return clue.kind
     for clue in (clue for clue in near if clue.start >= end):
         gap = sum(position not in dates for position in range(end, clue.start))
-        is_anothers = gap > _STRAIGHT_AFTER + 1 and any(end + _STRAIGHT_AFTER < other <= clue.start for other, _ in others)
+        is_anothers = gap > _STRAIGHT_AFTER + 1 and any(
+            end + _STRAIGHT_AFTER < other <= clue.start for other, _ in others
+        )
         if clue.kind == NONE or gap > _AFTER or is_anothers:
             break
         if clue.weight or gap <= _STRAIGHT_AFTER:

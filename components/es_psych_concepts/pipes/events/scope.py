@@ -16,6 +16,8 @@ KINDS = ("stop", "opens", "refers_back", "happens", "begins", "goes_on", "aside"
 _BACK, _AHEAD, _NEAR, _NEXT = 6, 14, 4, 3
 # The longest aside between a date and its verb, and the longest description of an item in a list.
 _ASIDE, _DESCRIPTION = 25, 7
+# Several symptoms often begin together, whereas the entries of a past history each have their year.
+_RECENT = ("days_ago", "weeks_ago", "months_ago")
 _LIST_MARKS = frozenset(",/+")
 
 
@@ -88,7 +90,7 @@ class Scope:
             return [], list(self._ahead(when, after))
         if ("refers_back", when.start) in self._links or self._has("ended", when.start - _NEAR, when.start):
             return [], []
-        if when.end in self._at["happens"] or when.kind == TODAY:
+        if when.end in self._at["happens"] or when.kind == TODAY or self._folded[when.end : when.end + 1] == [":"]:
             return [], list(self._ahead(when, after))
         return [], list(self._ahead(when, after)) if after and self._leads_to(when, after[0]) else []
 
@@ -116,16 +118,18 @@ class Scope:
             return []
         if not last.is_act and any(self._has(kind, last.end, end - 1) for kind in ("opens", "happens")):
             return []
-        return list(self._with_others(last, before))
+        return list(self._with_others(last, before, is_list=when.kind in _RECENT and not last.is_act))
 
-    def _with_others(self, last: Target, before: list[Target]) -> Iterator[Target]:
+    def _with_others(self, last: Target, before: list[Target], is_list: bool) -> Iterator[Target]:
         """The words "tristeza, anhedonia e insomnio desde marzo" are a list, but "TOC, intento en 2018" are not."""
-        reached, is_list, previous = last.start, False, last
+        reached, previous = last.start, last
         for target in sorted(before, key=lambda target: -target.end):
             gap = self._folded[target.end : reached]
             if target.end <= reached:
                 joined = len(gap) == 1 and target.end in self._at["opens"] and gap[0].isalpha() and not last.is_act
-                is_joined = self._links.get(("joins", reached)) == target.end or not gap and reached in self._at["joins"]
+                is_joined = (
+                    self._links.get(("joins", reached)) == target.end or not gap and reached in self._at["joins"]
+                )
                 linked = is_joined and (target.is_act or not previous.is_act)
                 if not (joined or linked or is_list and len(gap) <= 1 and _LIST_MARKS.issuperset(gap)):
                     return

@@ -11,6 +11,7 @@ from .totals import AT_FIRST, BECOMES, DATE, EARLIER, MOMENTS, Score
 
 # How many words may stand between a moment and the name after it, as in "al ingreso con un YMRS".
 _BEFORE_NAME = 2
+_NEAR = 5
 
 
 def earlier_ones(scores: list[Score], clues: list[Clue], words: list[str], today: date | None) -> dict[Score, Clue]:
@@ -22,15 +23,13 @@ def earlier_ones(scores: list[Score], clues: list[Clue], words: list[str], today
         own = list(group)
         numbers = [score.number for score in own]
         openings = [max(name.sentence[0] + 1, name.start - _BEFORE_NAME), *(each.end + 1 for each in numbers)]
-        before = [
-            next((ending[at] for at in range(number.start, opening - 1, -1) if at in ending), None)
-            for opening, number in zip(openings, numbers, strict=False)
-        ]
-        if before[0] in taken or before[0] and words[before[0].start - 1] == "desde":
+        before = [_last(ending, name, opening, each.start) for opening, each in zip(openings, numbers, strict=False)]
+        if (first := before[0]) and first.start < name.start and (first in taken or words[first.start - 1] == "desde"):
             before[0] = None
         after = [starting.get(each.end + (words[each.end : each.end + 1] == ["("])) for each in numbers]
         # In "35 al ingreso y 6 al alta" the moments follow their scores. In "7 (previo 19)" they do not.
-        chosen = after if after[-1] and not before[0] else before
+        own_after = [None if each in before else each for each in after]
+        chosen = after if after[-1] and not before[0] else [a or b for a, b in zip(before, own_after, strict=True)]
         taken.update(chosen)
         for score, moment, following in zip(own, chosen, [*before[1:], None], strict=True):
             if following and following.kind == BECOMES:
@@ -38,6 +37,12 @@ def earlier_ones(scores: list[Score], clues: list[Clue], words: list[str], today
             elif moment and _is_earlier(moment, words, today, counts[score.scale.id] > 1):
                 earlier[score] = moment
     return earlier
+
+
+def _last(ending: dict[int, Clue], name: Clue, start: int, end: int) -> Clue | None:
+    """Far from both the name and the total, a word such as "previo" belongs to an item."""
+    near = (at for at in range(end, start - 1, -1) if at in ending and not name.end + _NEAR < at < end - _NEAR)
+    return next(map(ending.get, near), None)
 
 
 def _is_earlier(moment: Clue, words: list[str], today: date | None, has_another: bool) -> bool:

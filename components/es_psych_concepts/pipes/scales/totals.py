@@ -18,8 +18,9 @@ NOW, EARLIER, AT_FIRST, BECOMES, DATE = MOMENTS = ("now", "earlier", "at_first",
 KINDS = (*MOMENTS, "link", "total", "points", "out_of", "no_total", "lead", "disowns")
 # How many words from its name a total may stand: straight after it, and after a list of items.
 REACH, ITEMS_REACH = 40, 260
-_FEWEST_ITEMS = 3
+_FEWEST_ITEMS = 2
 _MAX_DIGITS = 5
+_IN_SERIES = ("y", "e", "/", ",")
 _LONGEST_ABBREVIATION = 3
 
 
@@ -53,6 +54,10 @@ class Totals:
     def scores(self, scales: Mapping[str, Scale]) -> list[Score]:
         found = list(self._in_columns(scales))
         done = {score.name for score in found}
+        for names in self._series():
+            if done.isdisjoint(names):
+                found += self._in_turn(names, scales)
+                done.update(names)
         limits = [name.start for name in self._names[1:]] + [len(self._words)]
         for name, limit in zip(self._names, limits, strict=True):
             if (scale := scales.get(name.kind)) and name not in done and ("disowns", name.start) not in self._starts:
@@ -148,6 +153,27 @@ class Totals:
                 return numbers[:1]
             items += self._value(position) is not None
         return []
+
+    def _series(self) -> list[list[Clue]]:
+        """Names that share their numbers, as in "PHQ-9 y GAD-7 de 14 y 9"."""
+        runs: list[list[Clue]] = []
+        for name in self._names:
+            if runs and name.start == runs[-1][-1].end + 1 and self._word(name.start - 1) in _IN_SERIES:
+                runs[-1].append(name)
+            else:
+                runs.append([name])
+        return [run for run in runs if len({name.kind for name in run}) > 1]
+
+    def _in_turn(self, names: list[Clue], scales: Mapping[str, Scale]) -> Iterator[Score]:
+        first = names[-1].end
+        while (clue := self._after.get(first)) and first < names[-1].end + REACH:
+            first = clue.end
+        places = range(first, first + 2 * len(names), 2)
+        if all(self._word(at - 1) in _IN_SERIES for at in places[1:]):
+            values = [value for at in places if (value := self._value(at)) is not None and at not in self._no_total]
+            for name, at, value in zip(names, places, values, strict=True) if len(values) == len(names) else ():
+                if name.kind in scales:
+                    yield Score(name, scales[name.kind], Number(at, at + 1, value, None, False))
 
     def _in_columns(self, scales: Mapping[str, Scale]) -> Iterator[Score]:
         """A line of names over lines that have a number for each, after a date or a moment at most."""
