@@ -125,7 +125,8 @@ class Sectioner(VocabularyPipe):
             if opening < done or not words.line_breaks.keys().isdisjoint(range(first + 1, match.end)):
                 continue
             colon = match.end < end and folded[match.end] == ":"
-            if colon or (opening in starts or opening == start) and self._stands_out(words, starts, first, match.end):
+            opens = (opening in starts or opening == start) and not _is_item(words, opening, match)
+            if colon or opens and self._stands_out(words, starts, first, match.end):
                 done = match.end + colon
                 yield _Heading(opening, done, match.value)
 
@@ -167,6 +168,14 @@ class Sectioner(VocabularyPipe):
             and "".join(title).isupper()
             and not any(map(str.isupper, around))
         )
+
+
+def _is_item(words: Words, opening: int, title: Match[Section]) -> bool:
+    """Whether words that could be a title are one of a list: after a bullet, or under a colon if they are no known one."""
+    if words.texts[title.start].isupper():
+        return False
+    is_under_colon = opening > 0 and words.folded[opening - 1] == ":" and title.value.id == _ANY_OTHER
+    return is_under_colon or words.folded[opening] in BULLETS and words.texts[title.start].islower()
 
 
 def _longest_first(match: Match[Section]) -> tuple[int, bool, int]:

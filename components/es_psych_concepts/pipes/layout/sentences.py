@@ -19,6 +19,9 @@ _CLOSERS = frozenset(".!?…)]\"'”»’")
 # Shorter lines were ended on purpose. Without capitals to go by, it takes a longer line to show a wrap.
 _WRAPPED_LENGTH = 40
 _WRAPPED_LENGTH_IN_ONE_CASE = 60
+# No program wraps at a greater width, and a wrapped line is about as long as those around it.
+_MAX_WIDTH = 140
+_FULL_SHARE = 0.8
 _MAX_LABEL_WORDS = 4
 
 
@@ -45,6 +48,10 @@ class Sentencizer(InBatches, VocabularyPipe):
     @cached_property
     def _joiners(self) -> frozenset[str]:
         return frozenset(map(fold, self.vocabulary.grammar.line_joiners))
+
+    @cached_property
+    def _denials(self) -> frozenset[str]:
+        return frozenset(map(fold, self.vocabulary.grammar.denials))
 
     def annotate(self, docs: list[Doc]) -> None:
         for doc in docs:
@@ -86,13 +93,15 @@ class Sentencizer(InBatches, VocabularyPipe):
     def _after_white_space(self, words: Words) -> Iterator[int]:
         inner = [position for position in words.spaces if 0 < position < len(words)]
         lines = [0, *(position for position in inner if words.line_breaks_before(position))]
-        for previous, start in pairwise(lines):
-            if words.line_breaks_before(start) > 1 or not self._is_wrapped(words, previous, start):
+        for number, (previous, start) in enumerate(pairwise(lines)):
+            around = [*lines[max(0, number - 1) : number + 3], len(words)][: 3 + bool(number)]
+            if words.line_breaks_before(start) > 1 or not self._is_wrapped(words, previous, start, around):
                 yield start
         # Two blanks or a tab set the fields of a form apart.
         yield from (start for start in inner if words.folded[start - 1] != ":" and opens_with_label(words, start))
 
-    def _is_wrapped(self, words: Words, previous: int, start: int) -> bool:
+    def _is_wrapped(self, words: Words, previous: int, start: int, around: list[int]) -> bool:
+        """`around` has the edges of the line, of the one above and of the one below."""
         last, first = words.folded[start - 1], words.texts[start]
         if words.is_broken_before(start) or last in (":", "?") and _is_lone_answer(words, start):
             return True
@@ -102,11 +111,17 @@ class Sentencizer(InBatches, VocabularyPipe):
             return False
         if len(last) == 2 and not words.texts[start - 1].islower() and first.istitle():  # "Insomnio - No"
             return False
-        if last in self._joiners or last in ",(/":
-            return True
         line = " ".join(words.texts[previous:start])
-        if line.isupper() or line.islower():
-            return len(line) >= _WRAPPED_LENGTH_IN_ONE_CASE or (first.islower() and fold(first) in self._joiners)
+        in_one_case = line.isupper() or line.islower()
+        # A "no" that ends a line with room to spare is an answer: "TABACO SI DROGAS NO".
+        may_answer = in_one_case and len(last) == 2 and last in self._denials and start - previous > 1
+        if last in self._joiners and not may_answer or last in ",(/":
+            return True
+        if in_one_case:
+            widths = (len(" ".join(words.texts[slice(*edges)])) for edges in pairwise(around))
+            is_long = _WRAPPED_LENGTH_IN_ONE_CASE <= len(line) <= _MAX_WIDTH
+            is_full = is_long and len(line) + len(first) >= _FULL_SHARE * max(widths)
+            return is_full or first.islower() and (may_answer or fold(first) in self._joiners)
         return first.islower() and (len(line) >= _WRAPPED_LENGTH or words.folded[start] in self._joiners)
 
 

@@ -17,7 +17,7 @@ _MAX_ITEM_WORDS = 5
 _NEAR = 3
 _MAX_FRAGMENT_WORDS = 10
 _ABOUT_A_CLAUSE = ("family", "historical")
-_BRIEF_HEADINGS = frozenset(("family", "hypothetical"))
+_BRIEF_HEADINGS = frozenset(("family", "hypothetical", "uncertain"))
 
 
 class Reason(NamedTuple):
@@ -102,7 +102,7 @@ class Sentence:
     ) -> None:
         self.words, self.start, self.end = words, start, end
         self._list_words = list_words
-        symptoms, self._edges = marks
+        self._symptoms, self._edges = symptoms, edges = marks
         self._stops: dict[str, set[int]] = {flag: set() for flag in FLAGS}
         self._weak_stops: dict[str, set[int]] = {flag: set() for flag in FLAGS}
         self.cues: list[Match[Rule]] = []
@@ -114,7 +114,8 @@ class Sentence:
             ):
                 continue
             if rule.terminates:
-                if self._edges.get(match.start) == ITEM and not words.folded[match.start].isalnum():
+                mark = match.start - rule.weak  # a semicolon that parts the items of a list ends nothing
+                if edges.get(mark) == ITEM and not words.folded[mark].isalnum():
                     continue
                 if mention_start in (None, match.start) and (not rule.after_mention or match.start - 1 in symptoms):
                     for flag in rule.ends:
@@ -134,7 +135,7 @@ class Sentence:
         ended = {rule.flag for rule in opening if rule.clears and not rule.weak}
         # A long sentence further down, with no cue of its own, has gone back to the patient's own symptoms.
         if self.end - self.start > _MAX_FRAGMENT_WORDS:
-            uncued = _BRIEF_HEADINGS - {cue.value.flag for cue in self.cues if not cue.value.clears}
+            uncued = _BRIEF_HEADINGS - {cue.value.flag for cue in self.cues if cue.value.sets and cue.value.forward}
             ended |= {flag for flag in uncued & reasons.keys() if reasons[flag].end + 1 < self.start}
         return {flag: reason for flag, reason in reasons.items() if flag not in ended}
 
@@ -183,7 +184,10 @@ class Sentence:
                 if targets[number].end > limit and (rule.within or targets[number].end <= cue.start):
                     found.append((number, max(0, cue.start - targets[number].end)))
         found = [each for each in found if rule.applies_to(targets[each[0]].label)]
-        return sorted(found, key=lambda each: each[1])[: rule.max_targets]
+        found.sort(key=lambda each: each[1])
+        # Mentions that share their last word count as one: "abuso de benzodiacepinas" has two.
+        ends = {targets[number].end for number, _ in found[: rule.max_targets]}
+        return found if len(found) <= rule.max_targets else [each for each in found if targets[each[0]].end in ends]
 
     def _is_joined(self, targets: list[Target], number: int, flag: str) -> bool:
         """Whether a mention hangs on the one before it, as in "heroína y cocaína", and so shares its cue."""
@@ -206,9 +210,11 @@ class Sentence:
         stops, weak_stops, depth = self._stops[rule.flag], self._weak_stops[rule.flag], 0
         # After a colon comes a list, whatever parts its items.
         if forward and ":" in folded[cue.end - 1 : cue.end + 1] and rule.commas == "always":
-            edges = {
-                position: BREAK for position in positions if edges.get(position) == BREAK and folded[position].isalpha()
-            }
+            edges = {at: BREAK for at in positions if edges.get(at) == BREAK and folded[at].isalpha()}
+            items = {at for at in positions if self._symptoms.get(at) == at}
+            stops, weak_stops = stops - items, weak_stops - items
+        elif forward and cue.end in weak_stops:
+            weak_stops = weak_stops - {cue.end}  # the cue has yet to govern anything
         # A weak terminator ends any cue, and a comma a "list" cue, unless a later "ni" or "o" shows that it only
         # parted the items of one list.
         open_comma: int | None = None
