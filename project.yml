@@ -73,6 +73,13 @@ commands:
     deps: [assets, components]
     outputs: [results/benchmark/benchmark.json]
 
+  - name: punctuation
+    help: "Fit the model that restores punctuation, and write its weights into the Spanish assets"
+    script:
+      - "python -m es_psych_concepts.workflows.training.punctuation"
+    deps: [corpus/notes, corpus/hospitals, corpus/prose, corpus/synthetic]
+    outputs: [assets/languages/es/punctuation.tsv]
+
   - name: synthesize
     help: "Check the model-written sentences, assemble them into notes and add weak labels"
     script:

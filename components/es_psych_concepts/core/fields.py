@@ -9,5 +9,10 @@ DESCRIBED = "described"
 # The same, but it opens with a denial, as in "Alucinaciones: no refiere oír voces".
 DENIED_IN_WORDS = "denied_in_words"
 
+# The rule of a field that has no answer, and of one whose answer no cue knows.
+BLANK, FREE_TEXT = "layout.blank", "layout.text"
+
 # An edge stands where a comma might, where a full stop might, or where the layout surely parts two things.
 ITEM, CLAUSE, BREAK = "item", "clause", "break"
+# A comma is less likely here. It counts only if a mention turns out to begin at this word.
+FAINT = "faint"

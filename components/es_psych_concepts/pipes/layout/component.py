@@ -4,6 +4,7 @@ from functools import cached_property
 
 from spacy.tokens import Doc
 
+from es_psych_concepts.core.fields import BLANK, FAINT, FREE_TEXT
 from es_psych_concepts.core.folding import fold
 from es_psych_concepts.core.keys import ANSWERS_KEY, EDGES_KEY, FIELDS_KEY, SECTIONS_KEY
 from es_psych_concepts.matching.automaton import Automaton, Match
@@ -63,7 +64,8 @@ class _Note:
         self.edges = dict(missing_edges(words, sentences, punctuator_for(vocabulary.language)))
         self.edges.update(marked_edges(words, lines, sentences))
         scores, self.from_one = scores_in(words, lines, frozenset(map(fold, vocabulary.grammar.scales_from_one)))
-        labels = Labels(words, lines, [start for start, _ in sentences], self.edges, layout.label_words)
+        likely = {position for position, kind in self.edges.items() if kind != FAINT}
+        labels = Labels(words, lines, [start for start, _ in sentences], likely, layout.label_words)
         headings = {words.position(section.start) for section in doc.spans.get(SECTIONS_KEY, ())}
         self.form = Form(words, lines, slots_in(words, lines, scores), labels, headings)
 
@@ -74,6 +76,7 @@ class _Note:
         others = (field for field in self.form.fields(answers, self.from_one) if taken.isdisjoint(field[1:3]))
         fields = sorted([*in_tables, *others])
         self.edges.update(edges_between(fields, words))
+        fields = [each for each in fields if each.start < each.end or each.rule not in (BLANK, FREE_TEXT)]
         doc.spans[FIELDS_KEY] = [words.span(doc, each.start, each.end, each.verdict, each.rule) for each in fields]
         doc.spans[ANSWERS_KEY] = [words.span(doc, each.answer_start, each.answer_end) for each in fields]
         doc.spans[EDGES_KEY] = [words.span(doc, at, at + 1, kind) for at, kind in sorted(self.edges.items())]

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from es_psych_concepts.core.fields import BREAK, CLAUSE, DESCRIBED, ITEM
+from es_psych_concepts.core.fields import BREAK, CLAUSE, DESCRIBED, FAINT, ITEM
 from es_psych_concepts.matching.words import Words
 
 from .answers import DASHES
@@ -20,7 +20,8 @@ _LONG_RUN = 30
 # A writer who sets a mark in so many words means the gaps between them.
 _PUNCTUATED = 9
 # How likely the model must find any mark, and a full stop.
-_SURE_OF_ITEM, _SURE_OF_CLAUSE = 0.5, 0.5
+_SURE_OF_FAINT, _SURE_OF_ITEM, _SURE_OF_CLAUSE = 0.2, 0.35, 0.35
+_SURE_AT_LINE_END = 0.3
 _SURE_IF_PUNCTUATED = 0.9
 
 
@@ -86,6 +87,10 @@ def missing_edges(words: Words, sentences: list[tuple[int, int]], model: Punctua
                 yield position, CLAUSE
             elif any_mark > (_SURE_IF_PUNCTUATED if is_punctuated else _SURE_OF_ITEM):
                 yield position, CLAUSE if full_stop > _SURE_OF_CLAUSE else ITEM
+            elif not is_punctuated and position in words.line_breaks and any_mark > _SURE_AT_LINE_END:
+                yield position, CLAUSE
+            elif not is_punctuated and any_mark > _SURE_OF_FAINT:
+                yield position, FAINT
 
 
 def _may_run_on(words: Words, start: int, end: int) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import accumulate, pairwise
 from typing import NamedTuple
 
-from es_psych_concepts.core.fields import AFFIRMED, DESCRIBED
+from es_psych_concepts.core.fields import AFFIRMED, BLANK, DESCRIBED, FREE_TEXT
 from es_psych_concepts.matching.automaton import Match, Search
 from es_psych_concepts.matching.words import BULLETS, Words
 
@@ -13,7 +13,6 @@ from .answers import Answer, Separator, Slot
 from .labels import Labels
 from .lines import Lines
 
-BLANK = "layout.blank"
 _MAX_ANSWER_WORDS = 16
 _MAX_LABEL_WORDS = 8
 _MAX_LONE_LABEL_WORDS = 4
@@ -147,7 +146,7 @@ class Form:
             return
         start = self._labels.start(slot, floor)
         if answer or not self._is_blank(position, slot):
-            rule = answer.value.id if answer else "layout.text"
+            rule = answer.value.id if answer else FREE_TEXT
             yield Field(start, slot.label_end, position, self._value_end(position), DESCRIBED, rule)
         elif self._may_be_blank(start, slot, last):
             yield Field(start, slot.label_end, slot.label_end, position, "hypothetical", BLANK)

@@ -1,4 +1,5 @@
-"""A small linear model of where a writer would have put a comma or a full stop. `psych-concepts` trains none of it:
+"""A small linear model of where a writer would have put a comma or a full stop.
+
 `spacy project run punctuation` fits it on the project's own notes, and it ships as a table of weights.
 """
 

@@ -171,7 +171,7 @@ class Sectioner(VocabularyPipe):
 
 
 def _is_item(words: Words, opening: int, title: Match[Section]) -> bool:
-    """Whether words that could be a title are one of a list: after a bullet, or under a colon if they are no known one."""
+    """Whether words like a title are one of a list: after a bullet or, if no known title, under a colon."""
     if words.texts[title.start].isupper():
         return False
     is_under_colon = opening > 0 and words.folded[opening - 1] == ":" and title.value.id == _ANY_OTHER

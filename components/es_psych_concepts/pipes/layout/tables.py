@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from es_psych_concepts.core.fields import AFFIRMED, DESCRIBED
+from es_psych_concepts.core.fields import AFFIRMED, BLANK, DESCRIBED
 from es_psych_concepts.matching.automaton import Match
 from es_psych_concepts.matching.words import Words
 
@@ -29,7 +29,7 @@ def table_fields(words: Words, lines: Lines, matches: list[Match[Answer]]) -> It
                 if cell := cells.get(column):
                     yield Field(*label, *cell, whole[cell].verdict, whole[cell].id)
                 else:
-                    yield Field(*label, label[1], label[1], "hypothetical", "layout.blank")
+                    yield Field(*label, label[1], label[1], "hypothetical", BLANK)
         elif titles and len(ticks) == 1 and (named := [cell for cell in cells.values() if cell not in whole]):
             if title := _title_over(words, lines, titles, cells, ticks[0]):
                 yield Field(named[0][0], named[-1][1], *ticks[0], whole[title].verdict, whole[title].id)

@@ -9,7 +9,7 @@ from operator import itemgetter
 from spacy.tokens import Doc, Span
 
 from es_psych_concepts.core.errors import UserError
-from es_psych_concepts.core.fields import ITEM
+from es_psych_concepts.core.fields import FAINT, ITEM
 from es_psych_concepts.core.folding import fold
 from es_psych_concepts.core.keys import EDGES_KEY, MENTIONS_KEY, SECTIONS_KEY
 from es_psych_concepts.core.mention import Evidence
@@ -125,7 +125,10 @@ class _Note:
         symptoms = {position: start for start, end, _, _ in own for position in range(start, end)}
         edges = {at(edge.start): edge.label_ for edge in doc.spans.get(EDGES_KEY, ())}
         inside = {position for start, end, _, _ in self.targets for position in range(start + 1, end)} if edges else ()
-        self.marks = Marks(symptoms, {position: kind for position, kind in edges.items() if position not in inside})
+        opening = {target.start for target in self.targets} if edges else ()
+        kept = ((position, kind) for position, kind in edges.items() if position not in inside)
+        edges = {at: ITEM if kind == FAINT else kind for at, kind in kept if kind != FAINT or at in opening}
+        self.marks = Marks(symptoms, edges)
         sure = [position for position, kind in self.marks.edges.items() if kind != ITEM]
         self.search = Search(words.texts, sentences[: max(self.grouped) + 1], sure)
         self.fields = fields_of(doc, words)

@@ -19,6 +19,7 @@ from es_psych_concepts.pipes.rules.component import ConceptRuler
 from es_psych_concepts.vocabulary import Cue
 from es_psych_concepts.vocabulary.model import SETS_FLAG
 
+from .layout import layout_lines
 from .medications import medication_lines
 from .near import NearMisses
 from .record import event_lines, note_lines, record_lines
@@ -54,9 +55,8 @@ class _Account:
     @cached_property
     def _cues(self) -> Automaton[Cue]:
         notation = Notation(self.vocabulary)
-        return Automaton(
-            notation, [(notation.parse(cue.literal), cue) for cue in self.vocabulary.cues if not cue.pattern]
-        )
+        cues = (cue for cue in self.vocabulary.cues if not cue.pattern and not cue.is_answer)
+        return Automaton(notation, [(notation.parse(cue.literal), cue) for cue in cues])
 
     def lines(self) -> Iterator[str]:
         if self.doc._.failures:
@@ -67,6 +67,7 @@ class _Account:
             sections = self.doc.spans.get(SECTIONS_KEY, ())
             where = [f", in the section {each.label_}" for each in sections if each.start <= sentence.start < each.end]
             yield f"Sentence {number}{''.join(where)}: {self._quote(start, end)}"
+            yield from layout_lines(sentence)
             mentions = [
                 span for span in self.doc.spans.get(MENTIONS_KEY, ()) if sentence.start <= span.start < sentence.end
             ]
