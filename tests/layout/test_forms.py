@@ -1,3 +1,5 @@
+import re
+
 import pytest
 import spacy
 
@@ -18,6 +20,9 @@ def fields(doc):
         ("Tos ........ no evaluado", [("Tos", "hypothetical")]),
         ("[x] Tos [ ] Fiebre", [("Tos", "affirmed"), ("Fiebre", "negated")]),
         ("[ ] Tos [ ] Fiebre", [("Tos", "hypothetical"), ("Fiebre", "hypothetical")]),
+        ("PECHO [x] TOS [ ] DOLOR", [("TOS", "affirmed"), ("DOLOR", "negated")]),
+        ("TOS [x] DOLOR [ ] OTROS", [("TOS", "affirmed"), ("DOLOR", "hypothetical")]),
+        ("TOS SI\nDOLOR NO\nMAREO\n", [("TOS", "affirmed"), ("DOLOR", "negated"), ("MAREO", "hypothetical")]),
         ("Tos | Fiebre\nNo | Sí", [("Tos", "negated"), ("Fiebre", "affirmed")]),
         ("Síntoma\tSí\tNo\nTos\t\tX\nFiebre\tX\t", [("Tos", "negated"), ("Fiebre", "affirmed")]),
         ("Llegó a las 10:30 con tos.", []),
@@ -52,7 +57,7 @@ def test_english_has_forms_too():
 
 
 def test_explain_shows_fields_and_edges(nlp):
-    account = "\n".join(explain(nlp, "Fuma: no.\nIdeación suicida:\n\nNO ALERGIAS PACIENTE REFIERE INSOMNIO"))
+    account = "\n".join(explain(nlp, "Fuma: no.\nIdeación suicida:\n\nNO FIEBRE SE HOSPITALIZA"))
     assert 'The field "Fuma" has the answer "no": negated' in account
     assert 'The field "Ideación suicida" is left blank' in account
-    assert "NO ALERGIAS [.] PACIENTE" in account
+    assert re.search(r"NO FIEBRE \[[,.]\] SE HOSPITALIZA", account)

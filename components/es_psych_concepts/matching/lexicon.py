@@ -27,6 +27,7 @@ class Lexicon(dict[str, int]):
         grammar, self._network = vocabulary.grammar, network
         stops, edges = (set(map(fold, words)) for words in (grammar.gap_stops, grammar.clause_edges))
         self._plain = {w: (_STOP if w in stops else _FILLER) + (_EDGE,) * (w in edges) for w in stops | edges}
+        self._shorthand = {short: fold(word) for word, shorts in grammar.shorthand.items() for short in shorts}
         self._forms: dict[str, Keys] = {}
         self._cased: dict[str, Keys] = {}
         self._prefixes: dict[str, list[tuple[str, str]]] = {}
@@ -64,6 +65,8 @@ class Lexicon(dict[str, int]):
         keys = self._lookup(word)
         if not keys and self._speller and (corrected := self._speller.correct(word)):
             keys = self._lookup(corrected)
+        if text in self._shorthand:
+            keys += self._lookup(self._shorthand[text])
         if self._cased:
             keys += self._cased.get(text if text.isascii() else normalize("NFC", text), ())
         if word[-3:] in self._suffixes:

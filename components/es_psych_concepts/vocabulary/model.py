@@ -103,6 +103,7 @@ class Grammar:
     verb_stems: dict[str, list[str]] = field(default_factory=dict)
     verb_forms: dict[str, list[str]] = field(default_factory=dict)
     sounds: dict[str, str] = field(default_factory=dict)
+    shorthand: dict[str, list[str]] = field(default_factory=dict)
     gap_stops: list[str] = field(default_factory=list)
     clause_edges: list[str] = field(default_factory=list)
     list_closers: list[str] = field(default_factory=list)
@@ -112,6 +113,7 @@ class Grammar:
     denials: list[str] = field(default_factory=list)
     subheadings: list[str] = field(default_factory=list)
     announcers: list[str] = field(default_factory=list)
+    open_questions: list[str] = field(default_factory=list)
     scales_from_one: list[str] = field(default_factory=list)
 
 

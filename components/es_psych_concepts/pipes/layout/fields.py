@@ -9,7 +9,7 @@ from es_psych_concepts.core.fields import AFFIRMED, BLANK, DESCRIBED, FREE_TEXT
 from es_psych_concepts.matching.automaton import Match, Search
 from es_psych_concepts.matching.words import BULLETS, Words
 
-from .answers import Answer, Separator, Slot
+from .answers import DASHES, Answer, Separator, Slot
 from .labels import Labels
 from .lines import Lines
 
@@ -75,11 +75,14 @@ class Form:
             elif answer:
                 fields.append(Field(position, position, answer.start, answer.end, DESCRIBED, answer.value.id))
                 done = answer.end
-        return sorted([*fields, *self._after_boxes(boxes), *self._left_empty(fields)])
+        return sorted([*fields, *self._after_boxes(boxes), *self._left_empty(fields), *self._skipped(fields)])
 
     def _is_answer(self, match: Match[Answer]) -> bool:
         """A word with no separator before it is an answer only at the end of a checklist's line."""
         words, separator = self._words, self._slots[match.outer_start].separator
+        if match.value.verdict == DESCRIBED and words.folded[match.start].isalpha():
+            is_parted = self._next_parting(match.start) < match.end
+            return not is_parted and self._lines.start_of(match.start) < match.start
         if separator > Separator.NONE or not all(map(str.isalpha, words.folded[match.start : match.end])):
             return separator >= match.value.needs
         if match.value.form == "open" or match.end not in self._answered_ends:
@@ -107,6 +110,28 @@ class Form:
                 edges.add(end)
                 yield Field(start, end, end, end, "hypothetical", BLANK)
 
+    def _skipped(self, fields: list[Field]) -> Iterator[Field]:
+        """In a checklist with no colons that writes out its yeses, a label that has its line to itself."""
+        words, lines = self._words, self._lines
+        listed = {
+            lines.start_of(each.start): each.verdict
+            for each in fields
+            if each.start < each.end == each.answer_start < lines.end_of(each.start) + (each.rule == BLANK)
+        }
+        taken = {lines.start_of(at) for each in fields for at in (each.start, each.answer_start) if at < each.answer_end}
+        run: list[str] = []
+        for start, end in lines if len(listed) > 1 else ():
+            is_label = end - start <= _MAX_LONE_LABEL_WORDS and all(map(str.isalpha, words.folded[start:end]))
+            if start in listed:
+                run.append(listed[start])
+            elif is_label and len(run) > 1 and set(run) != {"negated"} and words.line_breaks_before(start) == 1:
+                if start not in taken and start not in self._headings:
+                    yield Field(start, end, end, end, "hypothetical", BLANK)
+                    continue
+                run = []
+            else:
+                run = []
+
     def _leads_its_label(self, answer: Match[Answer], slot: Slot, boxes: list[Match[Answer]]) -> bool:
         """Whether a box or sign stands before its words, as the first on its line shows."""
         folded, start, end = self._words.folded, self._lines.start_of(answer.start), self._lines.end_of(answer.start)
@@ -116,11 +141,12 @@ class Form:
             return self._next_parting(boxes[-1].end) >= answer.start
         if all(word in BULLETS or not word.isalpha() for word in folded[start : answer.start]):
             return True
-        # After a colon it is that label's answer, unless a like one follows with words of its own after it.
-        if slot.separator < Separator.COLON:
-            return False
+        # It is the answer of the label before it, unless a like one follows with words of its own after it.
         rest = folded[answer.end : min(end, self._next_parting(answer.end))]
-        is_box = folded[answer.start] != "(" or "+" not in folded[answer.start : answer.end]
+        signs = {"+"} if slot.separator >= Separator.COLON else {"+", *DASHES}
+        is_box = folded[answer.start] != "(" or signs.isdisjoint(folded[answer.start : answer.end])
+        if slot.separator < Separator.COLON and (not rest or self._labels.is_open_question(rest[-1])):
+            return False
         has_another = not {folded[answer.start], "☐", "☒", "☑"}.isdisjoint(rest)
         return is_box and has_another and rest[-1 - (rest[-1] == ".")].isalpha()
 

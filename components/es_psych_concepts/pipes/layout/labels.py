@@ -24,6 +24,7 @@ class LabelWords:
     def __init__(self, grammar: Grammar) -> None:
         self.joiners = frozenset(map(fold, grammar.line_joiners)) - frozenset(map(fold, grammar.denials))
         self.list_words = frozenset(map(fold, grammar.list_closers + grammar.list_joiners))
+        self.open_questions = frozenset(map(fold, grammar.open_questions))
         self.announcers = frozenset(map(fold, grammar.announcers))
 
 
@@ -58,6 +59,10 @@ class Labels:
             and self._words.folded[end - 1] not in self._known.joiners
         )
 
+    def is_open_question(self, word: str) -> bool:
+        """Whether the word asks for free text at the end of a row of boxes: "otros", "cuál"."""
+        return word in self._known.open_questions
+
     def start(self, slot: Slot, floor: int, answer: Match[Answer] | None = None, in_checklist: bool = False) -> int:
         """`floor` is the end of the field before."""
         words, end = self._words, slot.label_end
@@ -88,6 +93,8 @@ class Labels:
             in_list |= word in self._known.list_words
             most += depth > 0 or word in (",", "(")
             if not depth and word != "(" and (end - position >= most or self._is_capital(position)):
+                return position
+            if not depth and position in self._lines.gaps:
                 return position
             if not depth and position in self._edges and not in_list and end - start > _SHORT:
                 return position

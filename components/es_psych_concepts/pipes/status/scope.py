@@ -108,7 +108,8 @@ class Sentence:
         self.cues: list[Match[Rule]] = []
         for match in matches:
             rule = match.value
-            mention_start = symptoms.get(match.start)
+            opens_with_mark = match.end - match.start > 1 and not words.folded[match.start].isalnum()
+            mention_start = symptoms.get(match.start + (opens_with_mark and not rule.terminates))
             if rule.before_mention and not any(
                 symptoms.get(i) == i for i in range(match.end, match.end + rule.before_mention)
             ):
@@ -213,6 +214,8 @@ class Sentence:
             edges = {at: BREAK for at in positions if edges.get(at) == BREAK and folded[at].isalpha()}
             items = {at for at in positions if self._symptoms.get(at) == at}
             stops, weak_stops = stops - items, weak_stops - items
+        elif forward and edges.get(cue.end) == BREAK and folded[cue.end - 1] == "/":
+            return cue.end  # the "S/" of a SOAP note is no "sin"
         elif forward and cue.end in weak_stops:
             weak_stops = weak_stops - {cue.end}  # the cue has yet to govern anything
         # A weak terminator ends any cue, and a comma a "list" cue, unless a later "ni" or "o" shows that it only

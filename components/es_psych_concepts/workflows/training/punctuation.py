@@ -21,7 +21,7 @@ _KEPT_SHARE = 0.1
 _SENTENCES_IN_A_ROW = 4
 _MAX_WORDS_PER_MARK = 16
 _MIN_COUNT = 2
-_MIN_WEIGHT = 0.08
+_MIN_WEIGHT = 0.15
 
 
 def passages(chance: random.Random) -> Iterator[str]:
