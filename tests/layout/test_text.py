@@ -15,9 +15,7 @@ LONG_LINE = "Durante la entrevista de hoy el paciente cuenta"
         [f"{LONG_LINE}\nque duerme mal."],
         [f"{LONG_LINE}\n\n", "que duerme mal."],
         ["Síntomas:\n", "- tos\n", "- fiebre"],
-        [
-            "TRAIDO POR SU FAMILIA PORQUE DESDE HACE TRES DIAS NO TIENE IDEAS\nCLARAS Y NO QUIERE SALIR"
-        ],
+        ["TRAIDO POR SU FAMILIA PORQUE DESDE HACE TRES DIAS NO TIENE IDEAS\nCLARAS Y NO QUIERE SALIR"],
         ["HABITOS ALCOHOL SI TABACO SI DROGAS NO\n", "EXAMEN SIN HALLAZGOS"],
         ["MUY " * 40 + "DESPIERTO\n", "TRANQUILO"],
         ["¿Duerme? No. ", "¿Come? ", "No come nada."],

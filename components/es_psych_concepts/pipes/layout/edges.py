@@ -42,7 +42,9 @@ def marked_edges(words: Words, lines: Lines, sentences: list[tuple[int, int]]) -
                     yield mark, BREAK if is_bullet and word != "/" else CLAUSE
         elif word == ")" and mark > 1 and _is_item_number(folded, mark):
             yield mark - 1, BREAK
-    lettered = [start for start, end in lines if end - start > 2 and len(folded[start]) == 1 and folded[start + 1] == "/"]
+    lettered = [
+        start for start, end in lines if end - start > 2 and len(folded[start]) == 1 and folded[start + 1] == "/"
+    ]
     if len({folded[start] for start in lettered}) > 1:  # the parts of a SOAP note
         yield from ((start + 2, BREAK) for start in lettered)
     for gap in lines.gaps:

@@ -83,6 +83,8 @@ class Form:
         if match.value.verdict == DESCRIBED and words.folded[match.start].isalpha():
             is_parted = self._next_parting(match.start) < match.end
             return not is_parted and self._lines.start_of(match.start) < match.start
+        if match.start in words.line_breaks and words.folded[match.start].isdigit():
+            return match.end >= self._lines.end_of(match.start) - 1  # or else it is the number of an item
         if separator > Separator.NONE or not all(map(str.isalpha, words.folded[match.start : match.end])):
             return separator >= match.value.needs
         if match.value.form == "open" or match.end not in self._answered_ends:
@@ -118,7 +120,9 @@ class Form:
             for each in fields
             if each.start < each.end == each.answer_start < lines.end_of(each.start) + (each.rule == BLANK)
         }
-        taken = {lines.start_of(at) for each in fields for at in (each.start, each.answer_start) if at < each.answer_end}
+        taken = {
+            lines.start_of(at) for each in fields for at in (each.start, each.answer_start) if at < each.answer_end
+        }
         run: list[str] = []
         for start, end in lines if len(listed) > 1 else ():
             is_label = end - start <= _MAX_LONE_LABEL_WORDS and all(map(str.isalpha, words.folded[start:end]))

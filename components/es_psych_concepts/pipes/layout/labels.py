@@ -17,6 +17,8 @@ _MAX_WORDS = 12
 _MAX_BARE_WORDS = 5
 # A label this short, after a clear edge, is taken whole.
 _SHORT = 6
+# The most letters of a word such as "de" or "para", with which no label ends.
+_PARTICLE = 4
 _PARTS = frozenset(";•·▪●")
 
 
@@ -54,10 +56,9 @@ class Labels:
 
     def is_name(self, start: int, end: int) -> bool:
         """Whether the words name a field, rather than lead up to what follows: "con el siguiente tratamiento:"."""
-        return (
-            self._known.announcers.isdisjoint(self._words.folded[start:end])
-            and self._words.folded[end - 1] not in self._known.joiners
-        )
+        label = self._words.folded[start:end]
+        leads_on = self._words.folded[end - 1] in self._known.joiners and len(self._words.folded[end - 1]) <= _PARTICLE
+        return self._known.announcers.isdisjoint(label) and not leads_on
 
     def is_open_question(self, word: str) -> bool:
         """Whether the word asks for free text at the end of a row of boxes: "otros", "cuál"."""
@@ -84,7 +85,9 @@ class Labels:
 
     def _cut(self, start: int, end: int, most: int, in_list: bool) -> int:
         """Walk back from the separator to the first sign that something else came before."""
-        folded, depth = self._words.folded, 0
+        folded, depth, is_bare = self._words.folded, 0, most == _MAX_BARE_WORDS
+        # A writer who uses capitals would have set one where a new label begins.
+        trusts_edges = is_bare or end - start > _SHORT and not self._words.texts[start].istitle()
         for position in range(end - 1, start, -1):
             word = folded[position]
             depth += (word == ")") - (word == "(")
@@ -96,7 +99,7 @@ class Labels:
                 return position
             if not depth and position in self._lines.gaps:
                 return position
-            if not depth and position in self._edges and not in_list and end - start > _SHORT:
+            if not depth and position in self._edges and not in_list and trusts_edges:
                 return position
         return start
 

@@ -45,7 +45,7 @@ def apply_answers(fields: list[Answered], targets: list[Target], words: Words, v
             told = targets[bisect_left(starts, field.answer.start) : bisect_left(starts, field.answer.end)]
             if field.is_free_text:
                 _follow_text(field, topic, told, vocabulary)
-            elif topic.end <= field.end:
+            elif topic.end <= field.end and ":" not in words.folded[topic.start : field.start]:
                 _follow_answer(field, topic, is_question="?" in words.folded[field.start : field.end + 1])
 
 

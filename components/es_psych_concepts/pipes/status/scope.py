@@ -213,7 +213,7 @@ class Sentence:
         if forward and ":" in folded[cue.end - 1 : cue.end + 1] and rule.commas == "always":
             edges = {at: BREAK for at in positions if edges.get(at) == BREAK and folded[at].isalpha()}
             items = {at for at in positions if self._symptoms.get(at) == at}
-            stops, weak_stops = stops - items, weak_stops - items
+            stops, weak_stops = stops - items, set()
         elif forward and edges.get(cue.end) == BREAK and folded[cue.end - 1] == "/":
             return cue.end  # the "S/" of a SOAP note is no "sin"
         elif forward and cue.end in weak_stops:
