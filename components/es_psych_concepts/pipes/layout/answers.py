@@ -113,10 +113,13 @@ def _at_white_space(words: Words, lines: Lines) -> Iterator[tuple[int, Slot]]:
                 yield position, Slot(Separator.NONE, position)
 
 
-def scores_in(words: Words, lines: Lines, scales_from_one: frozenset[str]) -> tuple[list[int], set[int]]:
+def scores_in(
+    words: Words, lines: Lines, particles: frozenset[str], scales_from_one: frozenset[str]
+) -> tuple[list[int], set[int]]:
     """The digits that may be an item's score, and those of them that belong to a scale in which 1 means absent."""
     folded = words.folded
     digits = [mark for mark in words.marks if len(folded[mark]) == 1 and folded[mark].isdigit()]
+    digits = [digit for digit in digits if not digit or folded[digit - 1] not in particles]
     from_one: set[int] = set()
     if digits and not scales_from_one.isdisjoint(folded):
         last = None

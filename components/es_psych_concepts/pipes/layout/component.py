@@ -5,7 +5,6 @@ from functools import cached_property
 from spacy.tokens import Doc
 
 from es_psych_concepts.core.fields import BLANK, FAINT, FREE_TEXT
-from es_psych_concepts.core.folding import fold
 from es_psych_concepts.core.keys import ANSWERS_KEY, EDGES_KEY, FIELDS_KEY, SECTIONS_KEY
 from es_psych_concepts.matching.automaton import Automaton, Match
 from es_psych_concepts.matching.notation import Notation
@@ -63,7 +62,9 @@ class _Note:
         sentences, vocabulary = words.sentences(doc), layout.vocabulary
         self.edges = dict(missing_edges(words, sentences, punctuator_for(vocabulary.language)))
         self.edges.update(marked_edges(words, lines, sentences))
-        scores, self.from_one = scores_in(words, lines, frozenset(map(fold, vocabulary.grammar.scales_from_one)))
+        scores, self.from_one = scores_in(
+            words, lines, layout.label_words.particles, layout.label_words.scales_from_one
+        )
         likely = {position for position, kind in self.edges.items() if kind != FAINT}
         labels = Labels(words, lines, [start for start, _ in sentences], likely, layout.label_words)
         headings = {words.position(section.start) for section in doc.spans.get(SECTIONS_KEY, ())}

@@ -15,6 +15,7 @@ from .lines import Lines
 
 _MAX_ANSWER_WORDS = 16
 _MAX_LABEL_WORDS = 8
+_MAX_BOX_WORDS = 30
 _MAX_LONE_LABEL_WORDS = 4
 _CLOSES_EMPTY = frozenset(".,;|")
 
@@ -149,7 +150,9 @@ class Form:
         rest = folded[answer.end : min(end, self._next_parting(answer.end))]
         signs = {"+"} if slot.separator >= Separator.COLON else {"+", *DASHES}
         is_box = folded[answer.start] != "(" or signs.isdisjoint(folded[answer.start : answer.end])
-        if slot.separator < Separator.COLON and (not rest or self._labels.is_open_question(rest[-1])):
+        if slot.separator < Separator.COLON and (
+            not 0 < len(rest) <= 2 * _MAX_BOX_WORDS or self._labels.is_open_question(rest[-1])
+        ):
             return False
         has_another = not {folded[answer.start], "☐", "☒", "☑"}.isdisjoint(rest)
         return is_box and has_another and rest[-1 - (rest[-1] == ".")].isalpha()
@@ -165,7 +168,7 @@ class Form:
         for box, following, number in zip(boxes, [*boxes[1:], None], lists, strict=False):
             verdict = "negated" if box.value.verdict == "hypothetical" and number in ticked else box.value.verdict
             end = min(self._lines.end_of(box.start), following.start if following else len(self._words))
-            end = min(end, self._next_parting(box.end), self._labels.sentence_end(box.end))
+            end = min(end, self._next_parting(box.end), self._labels.sentence_end(box.end), box.end + _MAX_BOX_WORDS)
             yield Field(box.end, end, box.start, box.end, verdict, box.value.id)
 
     def _unanswered(

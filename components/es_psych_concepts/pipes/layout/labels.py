@@ -17,14 +17,16 @@ _MAX_WORDS = 12
 _MAX_BARE_WORDS = 5
 # A label this short, after a clear edge, is taken whole.
 _SHORT = 6
-# The most letters of a word such as "de" or "para", with which no label ends.
-_PARTICLE = 4
+# The most letters of a word such as "de" or "con", with which no label ends.
+_PARTICLE = 3
 _PARTS = frozenset(";•·▪●")
 
 
 class LabelWords:
     def __init__(self, grammar: Grammar) -> None:
         self.joiners = frozenset(map(fold, grammar.line_joiners)) - frozenset(map(fold, grammar.denials))
+        self.particles = frozenset(word for word in self.joiners if len(word) <= _PARTICLE)
+        self.scales_from_one = frozenset(map(fold, grammar.scales_from_one))
         self.list_words = frozenset(map(fold, grammar.list_closers + grammar.list_joiners))
         self.open_questions = frozenset(map(fold, grammar.open_questions))
         self.announcers = frozenset(map(fold, grammar.announcers))
@@ -56,9 +58,8 @@ class Labels:
 
     def is_name(self, start: int, end: int) -> bool:
         """Whether the words name a field, rather than lead up to what follows: "con el siguiente tratamiento:"."""
-        label = self._words.folded[start:end]
-        leads_on = self._words.folded[end - 1] in self._known.joiners and len(self._words.folded[end - 1]) <= _PARTICLE
-        return self._known.announcers.isdisjoint(label) and not leads_on
+        folded, known = self._words.folded, self._known
+        return known.announcers.isdisjoint(folded[start:end]) and folded[end - 1] not in known.particles
 
     def is_open_question(self, word: str) -> bool:
         """Whether the word asks for free text at the end of a row of boxes: "otros", "cuál"."""

@@ -134,7 +134,10 @@ class _Note:
         self.fields = fields_of(doc, words)
         # The words of an answer are no cues: the "no" of one field does not reach the next.
         answers = (range(*field.answer[1:]) for field in self.fields if field.verdict in ("negated", "hypothetical"))
-        self.answered = {position for answer in answers if symptoms.keys().isdisjoint(answer) for position in answer}
+        named = (
+            {position for start, end, _, _ in self.targets for position in range(start, end)} if self.fields else set()
+        )
+        self.answered = {position for answer in answers if named.isdisjoint(answer) for position in answer}
 
     def near_targets(self) -> Search:
         """The sentences with a target, the few before them on the same line, and those that open a list."""

@@ -17,7 +17,7 @@ _MAX_ITEM_WORDS = 5
 _NEAR = 3
 _MAX_FRAGMENT_WORDS = 10
 _ABOUT_A_CLAUSE = ("family", "historical")
-_BRIEF_HEADINGS = frozenset(("family", "hypothetical", "uncertain"))
+_BRIEF_HEADINGS = frozenset(("family", "hypothetical"))
 
 
 class Reason(NamedTuple):
@@ -123,7 +123,7 @@ class Sentence:
                         (self._weak_stops if rule.weak else self._stops)[flag].add(match.start)
             elif mention_start is not None and not rule.within:
                 # The "no" of "no duerme" negates nothing, and it opens a new statement.
-                if rule.flag == "negated" and match.start - mention_start < 2:
+                if rule.flag == "negated" and rule.forward and match.start - mention_start < 2:
                     self._stops["negated"].add(mention_start)
             elif rule.forward or rule.backward:
                 self.cues.append(match)
@@ -159,6 +159,10 @@ class Sentence:
                     nearest[key] = rank, cue
         for target in targets if inherited else ():
             target.reasons.update(inherited)
+            # Under a heading, a differential diagnosis opens its sentence. What follows are the reasons for it.
+            doubt = inherited.get("uncertain")
+            if doubt and doubt.end + 1 < self.start < target.start - _MAX_FRAGMENT_WORDS:
+                del target.reasons["uncertain"]
         for (number, flag), (_, cue) in sorted(nearest.items(), key=lambda item: bool(item[1][1].value.unless)):
             reasons = targets[number].reasons
             if cue.value.clears:
@@ -228,9 +232,10 @@ class Sentence:
                 edge = edges.get(position + (not forward))
                 if edge == BREAK and not forward and folded[position + 1].isalpha():
                     edge = None  # a later field may speak of an earlier one: "Fármaco: litio Estado: suspendido"
-                if edge == BREAK or edge and rule.commas == "never" or edge == CLAUSE and rule.flag == "family":
+                ends_subject = rule.flag == "family" and (edge == CLAUSE or position in self.words.line_breaks)
+                if edge == BREAK or edge and (rule.commas == "never" or ends_subject):
                     return position if open_comma is None else open_comma
-                if edge == CLAUSE or edge and not in_list and rule.commas == "list":
+                if edge == CLAUSE and not rule.dates or edge and not in_list and rule.commas == "list":
                     open_comma = position if open_comma is None else open_comma
                 last_comma = position if edge else last_comma
             if word == opener:
