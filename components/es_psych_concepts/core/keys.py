@@ -6,6 +6,8 @@ SECTIONS_KEY = "sections"
 STATUS_KEY = "status"
 RULES_KEY = "rules"
 LLM_KEY = "llm"
+# In place of a rule, for what a reviewer decided.
+REVIEW_KEY = "review"
 FIELDS_KEY = "fields"
 ANSWERS_KEY = "answers"
 EDGES_KEY = "edges"

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from functools import cache, cached_property
 
-from es_psych_concepts.core.keys import LLM_KEY
+from es_psych_concepts.core.keys import LLM_KEY, REVIEW_KEY
 from es_psych_concepts.core.mention import Evidence, Mention
 from es_psych_concepts.core.texts import TEXTS, Texts, text_table
 
@@ -67,7 +67,7 @@ class Wording:
         if cue.rule.startswith(_SECTION):
             return self.texts("reason.section", section=self.texts.name("section", cue.rule.removeprefix(_SECTION)))
         if not words:
-            source = cue.rule if cue.rule in (LLM_KEY, "gold") else "unquoted"
+            source = cue.rule if cue.rule in (LLM_KEY, REVIEW_KEY, "gold") else "unquoted"
             return self.texts(f"reason.{source}", status=self.status([cue.flag]))
         if form := self._answer_forms.get(cue.rule):
             return self.texts("reason.mark" if form == "mark" else "reason.answer", words=words)

@@ -19,11 +19,13 @@ from ..extract.study.details import find_kept
 from ..extract.summaries import summarise
 from ..extract.workers import Workers
 from ..spec import PipelineSpec
+from .changed_notes import follow_changes, troubled_notices
 from .changes import record_changes
 from .file import Cohort, open_cohort
 from .intake import Intake
 from .layouts import layout_to_dict
 from .pipeline import AS_BEFORE, settle_pipeline, spec_to_dict
+from .templates import cover_new_notes
 
 _BY_CONCEPT = "CREATE INDEX IF NOT EXISTS patients_by_concept ON patient_concepts (concept, status)"
 
@@ -82,6 +84,8 @@ def add_notes(
                 path.unlink()
             raise
         _finish(cohort, report, progress)
+        for notice in troubled_notices(cohort):
+            say(notice)
     return report
 
 
@@ -115,6 +119,8 @@ def _finish(cohort: Cohort, report: Report, progress: Progress) -> None:
     report.run, today = cohort.about("runs", 0) + 1, date.today().isoformat()
     with cohort.transaction():
         cohort.db.execute(BY_PATIENT)
+        follow_changes(cohort)
+        cover_new_notes(cohort)
         summarise(cohort, cohort.layout.vocabulary, Criteria(), "SELECT patient_id FROM waiting", progress)
         cohort.db.execute(_BY_CONCEPT)
         record_changes(cohort, report.run, today)

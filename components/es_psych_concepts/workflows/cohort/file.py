@@ -3,23 +3,28 @@
 import json
 import os
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import closing, contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from es_psych_concepts.core.errors import UserError
+from es_psych_concepts.core.keys import DIAGNOSES_KEY
 from es_psych_concepts.io.readers import Note
 
 from ..extract.layout import Layout
 from ..extract.store import Store, quoted, table_names
+from ..extract.tables import Rows
 from . import texts
+from .findings import DECISION, IN_FORCE, KINDS, Decision, Finding, decided_rows, findings_in
 from .layouts import layout_from, layout_to_dict, tables_from
 from .schema import APPLICATION_ID, FORMAT_VERSION, LASTING
 
 WAIT_SECONDS = 5
 _NOTES_AT_ONCE = 32
+# For a list of any length, given as JSON.
+AMONG = "(SELECT value FROM json_each(?))"
 
 
 class Cohort(Store):
@@ -77,6 +82,39 @@ class Cohort(Store):
     def cells(self, note: int) -> dict[str, str]:
         return json.loads(self.one("SELECT columns FROM texts WHERE note = ?", note) or "{}")
 
+    def texts(self, notes: Collection[int]) -> dict[int, str]:
+        return dict(self.db.execute(f"SELECT note, text FROM texts WHERE note IN {AMONG}", (json.dumps([*notes]),)))
+
+    def findings(self, notes: Collection[int], *kinds: str) -> list[Finding]:
+        """Of these kinds, or of all, with their decisions and with those that were rejected."""
+        query = f"SELECT * FROM {{}} WHERE note IN {AMONG}"
+        tables = filter(self.tables.columns.__contains__, (*(kinds or KINDS), "cues"))
+        rows = {table: self.db.execute(query.format(table), (json.dumps([*notes]),)).fetchall() for table in tables}
+        return findings_in(rows, self.tables, self._decisions(notes), self.layout.vocabulary)
+
+    def _decisions(self, notes: Collection[int]) -> list[Decision]:
+        """Those of templates come first, so that one on the mention itself goes before them."""
+        query = (
+            f"SELECT {DECISION} FROM decisions JOIN notes USING (note) WHERE note IN {AMONG} AND {IN_FORCE} "
+            "AND outcome = 'processed' ORDER BY template IS NULL, decision"
+        )
+        return [Decision(*row) for row in self.db.execute(query, (json.dumps([*notes]),))]
+
+    def _piece(self, notes: list[tuple[Any, ...]], tables: Iterable[str]) -> Rows:
+        if not (decisions := self._decisions([row[0] for row in notes])):
+            return super()._piece(notes, tables)
+        tables = {*tables, *{DIAGNOSES_KEY}.intersection(self.tables.span_tables)}  # they bear on the notes' rows
+        return decided_rows(super()._piece(notes, tables), self.tables, decisions, self.layout.vocabulary)
+
+    def may_have(self, table: str) -> str:
+        return f"{super().may_have(table)} OR {super().may_have('decisions')}"
+
+    def drop_index(self) -> None:
+        """The tables that `cohort open` derives, which it makes anew when they are missing. Commits nothing."""
+        for table in self.about("index", {}).get("tables", ()):
+            self.db.execute(f"DROP TABLE {quoted(table)}")
+        self.remember(index={})
+
     def without_findings(self) -> Iterator[tuple[int, Note]]:
         """A few at a time, since findings are saved between two of them."""
         query = f"SELECT note, {texts.READ} FROM texts WHERE note > ? AND note NOT IN (SELECT note FROM notes)"
@@ -95,9 +133,10 @@ class Cohort(Store):
         )
 
     def start_over(self, layout: Layout) -> None:
-        """Replace the tables of findings with empty ones for this layout. No other table is touched."""
+        """Replace the tables of findings with empty ones for this layout. The tables that last are not touched."""
         if not self.is_empty:
             self.unsettle("SELECT patient_id FROM patients")
+        self.drop_index()
         for table in self.about("findings", ()):
             self.db.execute(f"DROP TABLE {quoted(table)}")
         self.tables, self.layout = layout.tables, layout

@@ -60,6 +60,7 @@ def _choose(cohort: Cohort, column: str, value: str) -> bool:
 
 
 def _delete(cohort: Cohort, patients: Sequence[str]) -> None:
+    cohort.drop_index()
     for table in table_names(cohort.db):
         columns = {name for (name,) in cohort.db.execute("SELECT name FROM pragma_table_info(?)", (table,))}
         if "note" in columns:

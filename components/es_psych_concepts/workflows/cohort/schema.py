@@ -39,4 +39,61 @@ CREATE TABLE changes (
 ) WITHOUT ROWID;
 
 CREATE TABLE withdrawn (plain BLOB, spelled BLOB, PRIMARY KEY (plain, spelled)) WITHOUT ROWID;
+
+CREATE TABLE decisions (
+    decision INTEGER PRIMARY KEY AUTOINCREMENT,
+    note INTEGER NOT NULL,
+    kind TEXT NOT NULL,
+    label TEXT NOT NULL,
+    start INTEGER NOT NULL,
+    end INTEGER NOT NULL,
+    verdict TEXT NOT NULL,
+    cells TEXT NOT NULL,
+    template INTEGER,
+    reviewer TEXT NOT NULL,
+    time TEXT NOT NULL,
+    undone_by TEXT,
+    undone_at TEXT,
+    digest BLOB NOT NULL,
+    ahead TEXT,
+    words TEXT,
+    behind TEXT,
+    trouble TEXT,
+    shift INTEGER NOT NULL DEFAULT 0
+);
+CREATE INDEX decisions_by_note ON decisions (note);
+CREATE INDEX decisions_by_template ON decisions (template);
+CREATE INDEX decisions_in_trouble ON decisions (template) WHERE trouble IS NOT NULL AND undone_at IS NULL;
+
+CREATE TABLE templates (
+    template INTEGER PRIMARY KEY,
+    concept TEXT NOT NULL,
+    verdict TEXT NOT NULL,
+    flags TEXT NOT NULL,
+    reviewer TEXT NOT NULL,
+    time TEXT NOT NULL,
+    undone_by TEXT,
+    undone_at TEXT
+);
+CREATE TABLE template_keys (key INTEGER PRIMARY KEY, template INTEGER NOT NULL);
+
+CREATE TABLE samples (
+    sample INTEGER PRIMARY KEY,
+    kind TEXT NOT NULL,
+    label TEXT NOT NULL,
+    reviewer TEXT NOT NULL,
+    time TEXT NOT NULL,
+    design TEXT NOT NULL
+);
+CREATE TABLE sampled (
+    sample INTEGER,
+    position INTEGER,
+    patient_id TEXT NOT NULL,
+    affirmed INTEGER NOT NULL,
+    digest BLOB NOT NULL,
+    judgement TEXT,
+    reviewer TEXT,
+    time TEXT,
+    PRIMARY KEY (sample, position)
+) WITHOUT ROWID;
 """

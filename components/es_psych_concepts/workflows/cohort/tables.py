@@ -11,7 +11,7 @@ from es_psych_concepts.about import __version__
 
 from ..extract.aside import Write
 from ..extract.folder import ResultsFolder
-from ..extract.outputs import Output
+from ..extract.outputs import Output, outputs
 from ..extract.patients import Criteria
 from ..extract.progress import Progress, Say, silent
 from ..extract.run import refuse_another_unfinished
@@ -19,8 +19,10 @@ from ..extract.settings import Settings
 from ..extract.study.details import find_kept
 from ..extract.summaries import summarise_aside
 from ..extract.writing import Writer, gets_workbook
+from .changed_notes import troubled_notices
 from .changes import CHANGES, change_rows
 from .file import Cohort, open_cohort
+from .marks import Marks, has_decisions
 
 # With fewer, the tables are written before another process has started.
 _ROWS_TO_SHARE = 200_000
@@ -46,10 +48,11 @@ def write_tables(
         cohort.require_findings()
         writer, folder = _writer(cohort, settings, changes), ResultsFolder(out)
         identity = {"input_hash": cohort.about("revision"), **cohort.about("identity")}
-        notices = []
+        notices = list(troubled_notices(cohort))
         if cohort.release != __version__:
             notices.append(f"These are the findings of release {cohort.release}. 'cohort update' makes them anew.")
-            say(notices[-1])
+        for notice in notices:
+            say(notice)
         folder.refuse_others(writer.files)
         with folder.checkpoint(cohort.tables) as lock:
             if not overwrite:
@@ -80,5 +83,7 @@ def _writer(cohort: Cohort, settings: Settings, changes: bool) -> Writer:
     settings.check("patient" in roles, "date" in roles)
     kept = find_kept(settings.keep_columns or cohort.about("keep_columns"), cohort.about("columns"))
     further = {"changes": Output(CHANGES, lambda _: change_rows(cohort))} if changes else {}
-    for_excel = gets_workbook(settings, len(cohort))
-    return Writer(cohort.layout, replace(settings, keep_columns=kept), "patient" in roles, further, for_excel)
+    settings = replace(settings, keep_columns=kept)
+    if has_decisions(cohort):
+        further |= Marks(cohort).outputs(outputs(cohort.layout, settings, "patient" in roles, {}))
+    return Writer(cohort.layout, settings, "patient" in roles, further, gets_workbook(settings, len(cohort)))

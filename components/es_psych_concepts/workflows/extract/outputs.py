@@ -99,8 +99,7 @@ def _prevalence(layout: Layout, store: Store) -> TableRows:
 
 
 def _medications(criteria: Criteria, store: Store) -> TableRows:
-    has_some = f"EXISTS (SELECT 1 FROM {MEDICATIONS_KEY} WHERE note = notes.note)"
-    telling = f"patient_id > '' AND (outcome = '{FAILED}' OR {has_some})"
+    telling = f"patient_id > '' AND (outcome = '{FAILED}' OR {store.may_have(MEDICATIONS_KEY)})"
     for patient_id, group in store.by_patient(MEDICATIONS_KEY, where=telling):
         yield from medication_rows(patient_id, (result for _, result in group), store.tables, criteria)
 

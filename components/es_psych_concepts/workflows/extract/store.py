@@ -128,6 +128,10 @@ class Store:
         results = self.results(*tables, which=f"WHERE {where} ORDER BY patient_id, date, note")
         return groupby(results, lambda each: each[1].patient_id)
 
+    def may_have(self, table: str) -> str:
+        """A condition on `notes` that passes over those for which `pieces` gives no row of this table."""
+        return f"EXISTS (SELECT 1 FROM {table} WHERE note = notes.note)"
+
     def with_problems(self) -> Iterator[Result]:
         which = "WHERE note IN (SELECT note FROM problems) ORDER BY note"
         return (result for _, result in self.results("problems", which=which))
