@@ -154,13 +154,13 @@ def test_titled_columns_stay_sections_when_the_findings_are_made_anew(study):
 
 def test_a_new_vocabulary_makes_all_findings_anew_and_is_remembered(study):
     study.add(*FIRST, "3,eva,2023-01-22,Anda desvelada.")
-    study.query("CREATE TABLE decisions AS SELECT 0 AS note")
+    study.query("CREATE TABLE remarks AS SELECT 0 AS note")
     (study.words / "patterns" / "more.txt").write_text("[insomnia]\ndesvelada\n")
     study.export("4,eva,2023-02-20,Bien.")
     said = study.cohort("add", study.notes)
     assert "the vocabulary changed" in said and "Notes run now: 4." in said and "Gained insomnia: eva\n" in said
     study.export(*FIRST, "3,eva,2023-01-22,Anda desvelada.", "4,eva,2023-02-20,Bien.")
-    assert study.tables() == study.extracted() and study.query("SELECT * FROM decisions") == [(0,)]
+    assert study.tables() == study.extracted() and study.query("SELECT * FROM remarks") == [(0,)]
     moved = study.words.rename(study.out / study.words.name)
     assert "no longer there" in study.cohort("update", status=1)
     study.tables()

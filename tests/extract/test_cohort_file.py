@@ -158,11 +158,11 @@ def test_a_removed_patient_leaves_nothing_and_does_not_come_back(study):
     others = [f"{row},Otro" for row in rows(60)]
     study.add(*others[:9], header=header)
     study.add(*(row for pair in zip(theirs, others, strict=True) for row in pair), header=header)
-    study.query("CREATE TABLE decisions AS SELECT note, text FROM texts")
+    study.query("CREATE TABLE remarks AS SELECT note, text FROM texts")
     assert "no patient '981'" in study.cohort("remove", "p0", "981", status=1)
     assert "Notes removed: 60." in study.cohort("remove", "00981")
     assert [word for word in (b"zorzal", b"Zoila", b"00981", b"zq1") if word in study.file.read_bytes()] == []
-    assert study.query("SELECT count(*) FROM decisions") == [(60,)]
+    assert study.query("SELECT count(*) FROM remarks") == [(60,)]
     assert "removed patients, which were left out: 1." in study.add(theirs[0].replace("00981", "981"), header=header)
     study.export(*others, header=header)
     assert study.tables() == study.extracted()
