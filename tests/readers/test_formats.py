@@ -104,6 +104,8 @@ def test_a_folder_of_tables_is_one_table(tmp_path):
         ("notes.7z", b"7z\xbc\xaf\x27\x1c", "an archive"),
         ("cut.csv.gz", SAVED["notes.csv.gz"][:-12], "cut short"),
         ("cut.zip", SAVED["one.zip"][:-30], "cut short"),
+        ("nested.zip", zipped({"one.zip": SAVED["one.zip"]}), "inside another"),
+        ("notes.fods", '<?xml version="1.0"?><office:document>', "flat OpenDocument"),
         ("photos.zip", zipped({"a.jpg": "", "b.jpg": ""}), "no tables"),
     ],
     ids=lambda value: value if isinstance(value, str) and len(value) < 20 else "",
@@ -182,3 +184,15 @@ def test_a_folders_name_is_not_taken_for_the_patient_of_its_subfolders(read, tmp
         ("export.zip/P2/a", "P2"),
         ("2024/P1/a", "P1"),
     ]
+
+
+def test_no_file_of_an_archive_is_lost_for_the_way_its_path_is_written(read):
+    packed = zipped({"P1\\a.txt": "Llora.", "../P2/a.txt": "Ríe.", "./P3/a.txt": "Duerme."})
+    assert [note.patient_id for note in read(packed, "export.zip", patient_column="folder")] == ["P1", "P2", "P3"]
+
+
+@pytest.mark.parametrize("name", ["notes.csv", "notes.jsonl"])
+def test_the_limit_on_a_lines_length(read, monkeypatch, name):
+    monkeypatch.setattr("es_psych_concepts.io.readers.text_files.MAX_LINE_LENGTH", 1000)
+    with pytest.raises(UserError, match="a line of 1,000 characters"):
+        read("a" * 2000, name)

@@ -6,11 +6,11 @@ from collections import deque
 from collections.abc import Iterator
 from functools import partial
 from itertools import count, islice
-from typing import Any, TextIO
+from typing import Any
 
 from .files import File
 from .grid import HEADER_WITHIN, Header, IsKnown, IsRow, Row, Table, below, find_header, is_empty
-from .text_files import UNDECODABLE, UNDECODABLE_REASON, open_text
+from .text_files import UNDECODABLE, UNDECODABLE_REASON, lines_of, open_text
 
 SEPARATORS = ",;\t|"
 # Far above the longest note, so that a note that is too long is still read as one row and refused by name.
@@ -61,7 +61,7 @@ def _checked(header: Header, rows: Iterator[Row]) -> Iterator[Row]:
 class _Lines:
     """A file's lines. Those of the current row are kept, so that they can be read again."""
 
-    def __init__(self, file: TextIO) -> None:
+    def __init__(self, file: Iterator[str]) -> None:
         self._file = file
         self.again: deque[str] = deque()
         self.current: list[str] = []
@@ -79,7 +79,7 @@ def _rows(path: File, encoding: str, separator: str, padded: bool, is_row: IsRow
     """Rows numbered as a spreadsheet shows them. A broken quote costs its own row, not those that follow."""
     dialect: dict[str, Any] = {"delimiter": separator, "skipinitialspace": padded}
     with open_text(path, encoding) as file:
-        lines, blank = _Lines(file), ""
+        lines, blank = _Lines(lines_of(file, path)), ""
         reader = csv.reader(lines, strict=True, **dialect)
         for number in count(1):
             lines.current, fault = [], ""

@@ -6,6 +6,7 @@ Nothing is unpacked to disk, where a copy of the notes could be left behind.
 import gzip
 import hashlib
 import io
+import re
 import zipfile
 import zlib
 from collections.abc import Callable, Iterable, Iterator
@@ -191,11 +192,16 @@ def _members(path: Path) -> list[tuple[str, File]] | None:
     members = [
         (parts, Packed(path, member.filename, member.file_size, partial(archive.open, member)))
         for member in archive.infolist()
-        if not member.is_dir() and not any(map(_is_hidden, parts := PurePosixPath(member.filename).parts))
+        if not member.filename.endswith(("/", "\\")) and not any(map(_is_hidden, parts := _parts(member.filename)))
     ]
     # Zipping a folder puts its name above the subfolders, where it would be taken for the only patient.
     is_wrapped = len({parts[0] for parts, _ in members}) == 1 and any(len(parts) > 2 for parts, _ in members)
     return [("/".join(parts[is_wrapped:]), member) for parts, member in members]
+
+
+def _parts(name: str) -> list[str]:
+    """PowerShell's archives have backslashes."""
+    return [part for part in re.split(r"[/\\]", name) if part.strip(".")] or [name]
 
 
 def _check_ratio(path: Path, packed: int, unpacked: int) -> None:

@@ -14,7 +14,7 @@ from es_psych_concepts.core.extras import require
 from .files import File, content_of, size_of
 from .grid import MAX_COLUMNS, Row, Table, as_text, is_empty
 from .names import key
-from .text_files import UNDECODABLE, UNDECODABLE_REASON, open_text
+from .text_files import UNDECODABLE, UNDECODABLE_REASON, lines_of, open_text
 
 MAX_JSON_BYTES = 200 << 20
 _BATCH = 256
@@ -58,7 +58,7 @@ def _table(records: _Records) -> Table:
 
 def _lines(path: File, encoding: str) -> Iterator[_Record]:
     with open_text(path, encoding) as file:
-        for number, line in enumerate(file, 1):
+        for number, line in enumerate(lines_of(file, path), 1):
             if not is_empty([line]):
                 yield _parse_line(f"line {number}", line)
 

@@ -30,6 +30,7 @@ _UNREADABLE = {
     "an RTF document": rb"\{\\rtf",
     "a web archive": rb"MIME-Version:",
     "an archive other than one .zip or .gz": rb"Rar!|7z\xbc\xaf|BZh\d1AY|\xfd7zXZ|\(\xb5/\xfd|.{257}ustar|" + GZIP,
+    "a flat OpenDocument file": rb".*<office:document\b",
     "an XML spreadsheet of Excel 2003": rb".*<Workbook\b",
 }
 
@@ -40,6 +41,8 @@ def is_workbook(path: File) -> bool:
 
 def open_table(path: File, is_known: IsKnown, encoding: str | None = None, sheet: str | None = None) -> Table:
     start = start_of(path)
+    if path.suffix.lower() == ".zip" and not isinstance(path, Path):
+        raise UserError(f"{path} is an archive inside another. Unpack the outer one first.")
     if start.startswith((ZIP, OLD_OFFICE)):
         return Workbook(path).table(is_known, sheet)
     for kind, signature in _UNREADABLE.items():

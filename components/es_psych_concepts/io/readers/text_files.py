@@ -2,6 +2,7 @@
 
 import codecs
 import io
+from collections.abc import Iterator
 from typing import TextIO
 
 from es_psych_concepts.core.decoding import encoding_in, may_be_utf16
@@ -13,6 +14,7 @@ from .files import File
 UNDECODABLE = "\udfff"
 UNDECODABLE_REASON = "it has bytes that do not fit the file's encoding; name the right one with --encoding"
 MARK_UNDECODABLE = "es_psych_concepts.mark"
+MAX_LINE_LENGTH = 100_000_000
 _BLOCK = 1 << 16
 
 codecs.register_error(MARK_UNDECODABLE, lambda error: (UNDECODABLE, error.end))  # type: ignore[attr-defined]
@@ -44,3 +46,11 @@ def open_text(path: File, encoding: str) -> TextIO:
         file.close()
         raise UserError(f"{path} is not in the encoding {encoding}.") from None
     return file
+
+
+def lines_of(file: TextIO, path: File) -> Iterator[str]:
+    """A file with no line break is not read into memory whole."""
+    while line := file.readline(MAX_LINE_LENGTH):
+        if len(line) == MAX_LINE_LENGTH:
+            raise UserError(f"{path} has a line of {MAX_LINE_LENGTH:,} characters or more, so it is no table of notes.")
+        yield line
