@@ -1,6 +1,7 @@
 """Pick out the sentences in which some patterns may match, so that an automaton need not read the others."""
 
 from bisect import bisect_right
+from collections import abc
 from collections.abc import Callable, Iterable
 from math import inf
 from typing import NamedTuple
@@ -15,16 +16,19 @@ from .words import Words
 
 _SPELLED = (INFLECTED, EXACT, CASED, VERB)
 _YEARS = frozenset(map(str, range(1901, 2100)))
-# A year is as rare as a word of so many letters.
-_RARE = 8
+# Years and abbreviations are as rare as a word of so many letters.
+_SHORT = 6
+
+
+# Some keys, and how far from a trigger a word with one of them must stand at most.
+_Partner = tuple[frozenset[str], int]
 
 
 class _Need(NamedTuple):
-    """A word with one of the keys and, if there are `partners`, one with those at most `reach` words from it."""
+    """A word with one of the keys, and near it a word for each of the partners."""
 
     keys: frozenset[str]
-    partners: frozenset[str] = frozenset()
-    reach: int = 0
+    partners: tuple[_Partner, ...] = ()
 
 
 class _Cover(NamedTuple):
@@ -37,10 +41,11 @@ class _Cover(NamedTuple):
 
 
 class Triggers:
-    """A trigger is a word without which a pattern cannot match. Of each pattern, the two longest such words count."""
+    """A trigger is the rarest word without which a pattern cannot match, with the next two rarest near it."""
 
     def __init__(self, vocabulary: Vocabulary, patterns: Iterable[Pattern], correct_spelling: bool = False) -> None:
         self._grammar, self._covers = vocabulary.grammar, dict[Element, _Cover]()
+        self._joiners = {fold(word) for word in vocabulary.grammar.line_joiners if len(word) < _SHORT}
         covers = [self._cover(pattern.elements) for pattern in patterns]
         self._needs_none = any(cover.commonness == inf for cover in covers)
         needs = {need for cover in covers for need in cover.needs}
@@ -48,11 +53,12 @@ class Triggers:
         self._prefixes, self._suffixes = (tuple(fold(k[1:]) for k in keys if k[0] == kind) for kind in (PREFIX, SUFFIX))
         self._forms = Cache(self._spell)
         alone = {word for need in needs if not need.partners for word in self._forms[need.keys]}
-        self._partners: dict[str, tuple[frozenset[str], int]] = {}
+        # For each word that does not count alone, the sets of partners of which it needs one.
+        self._partners: dict[str, set[tuple[_Partner, ...]]] = {}
         for need in (need for need in needs if need.partners):
+            spelled = tuple((self._forms[partners], reach) for partners, reach in need.partners)
             for word in self._forms[need.keys] - alone:
-                partners, reach = self._partners.get(word, (frozenset(), 0))
-                self._partners[word] = partners | self._forms[need.partners], max(reach, need.reach)
+                self._partners.setdefault(word, set()).add(spelled)
         self._words, self._known = alone.union(self._partners), frozenset[str]().union(*self._forms.values())
         self._speller = Speller(vocabulary, self._known) if correct_spelling else None
         is_plain = not (self._prefixes or self._suffixes or correct_spelling)
@@ -61,16 +67,20 @@ class Triggers:
         )
 
     def positions(self, words: Words) -> list[int]:
-        folded, found = words.folded, []
+        folded = words.folded
         if self._needs_none:
             return list(range(len(folded)))
-        for at in where(map(self._is_trigger, folded)):
-            if folded[at] in self._partners:
-                partners, reach = self._partners[folded[at]]
+        found = where(map(self._is_trigger, folded))
+        return [at for at in found if folded[at] not in self._partners or self._has_partners(folded, at)]
+
+    def _has_partners(self, folded: list[str], at: int) -> bool:
+        for each in self._partners[folded[at]]:
+            for partners, reach in each:
                 if partners.isdisjoint(folded[max(0, at - reach) : at] + folded[at + 1 : at + reach + 1]):
-                    continue
-            found.append(at)
-        return found
+                    break
+            else:
+                return True
+        return False
 
     def _spell(self, keys: frozenset[str]) -> frozenset[str]:
         spelled = (form for key in keys if key[0] in _SPELLED for form in forms(key, self._grammar))
@@ -82,6 +92,14 @@ class Triggers:
         speller = self._speller
         return bool(speller and speller.may_be_term(word) and word not in self._known and speller.correct(word))
 
+    def _commonness(self, key: str) -> float:
+        """Marks and words such as "de" are common. Of the others, the longer are rarer."""
+        if key == YEAR:
+            return _SHORT**-4
+        if key[0] not in (*_SPELLED, PREFIX, SUFFIX):
+            return inf
+        return 1 if fold(key[1:]) in self._joiners or not key[1].isalnum() else max(len(key[1:]), _SHORT) ** -4
+
     def _cover(self, elements: Sequence) -> _Cover:
         covers = list(map(self._cover_of, elements))
         ranked = sorted((n for n, each in enumerate(covers) if each.commonness < inf), key=lambda n: covers[n][0])
@@ -89,18 +107,18 @@ class Triggers:
         if not ranked:
             return _Cover(inf, (), width)
         commonness, needs, _ = covers[ranked[0]]
-        for other in ranked[1:2]:
-            partners = frozenset[str]().union(*(need.keys for need in covers[other].needs))
-            reach = sum(cover.width for cover in covers[min(ranked[:2]) : max(ranked[:2]) + 1]) - 1
-            if not any(key[0] in (PREFIX, SUFFIX) for key in partners):
-                needs = tuple(need if need.partners else _Need(need.keys, partners, reach) for need in needs)
+        for other in ranked[1:3]:
+            keys = frozenset[str]().union(*(need.keys for need in covers[other].needs))
+            reach = sum(cover.width for cover in covers[min(ranked[0], other) : max(ranked[0], other) + 1]) - 1
+            if not any(key[0] in (PREFIX, SUFFIX) for key in keys):
+                needs = tuple(_Need(need.keys, (*need.partners, (keys, reach))) for need in needs)
         return _Cover(commonness, needs, width)
 
     def _cover_of(self, element: Element) -> _Cover:
         if element not in self._covers:
             cover = _Cover(inf, (), 0)
             if isinstance(element, Word):
-                cover = _Cover(sum(map(_commonness, element.keys)), (_Need(element.key_set),), 1)
+                cover = _Cover(sum(map(self._commonness, element.keys)), (_Need(element.key_set),), 1)
             elif isinstance(element, Choice):
                 totals, needs, widths = zip(*map(self._cover, element.options), strict=True)
                 cover = _Cover(sum(totals), sum(needs, ()), max(widths))
@@ -108,12 +126,6 @@ class Triggers:
         return self._covers[element]
 
 
-def sentences_at(positions: Iterable[int], sentences: list[tuple[int, int]]) -> list[tuple[int, int]]:
+def sentences_at(positions: Iterable[int], sentences: abc.Sequence[tuple[int, int]]) -> list[tuple[int, int]]:
     """Those that hold one of the positions, in order."""
     return [sentences[number - 1] for number in sorted({bisect_right(sentences, (at, inf)) for at in positions})]
-
-
-def _commonness(key: str) -> float:
-    if key == YEAR:
-        return _RARE**-4
-    return len(key[1:]) ** -4 if key[0] in (*_SPELLED, PREFIX, SUFFIX) else inf

@@ -6,9 +6,12 @@ from dataclasses import replace
 from math import inf
 from typing import NamedTuple
 
+from spacy.tokens import Doc
+
 from es_psych_concepts.core.errors import UserError
 from es_psych_concepts.matching.automaton import Automaton, Match, Search
 from es_psych_concepts.matching.notation import Notation, Pattern
+from es_psych_concepts.matching.words import words_of
 from es_psych_concepts.vocabulary import Vocabulary, load_vocabulary
 from es_psych_concepts.vocabulary.findings import TABLE
 from es_psych_concepts.vocabulary.rule_files import Line, read_groups, rules_in
@@ -68,6 +71,11 @@ class Clues:
                 by_file[match.value.path].append(match)
             results.append([_standing(matches, search.sentences) if matches else [] for matches in by_file.values()])
         return results
+
+
+def whole_note(doc: Doc) -> Search:
+    words = words_of(doc)
+    return Search(words.texts, words.sentences(doc))
 
 
 def longest(clues: Iterable[Clue]) -> list[Clue]:

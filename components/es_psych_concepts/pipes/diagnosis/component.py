@@ -16,6 +16,7 @@ from es_psych_concepts.vocabulary.findings import wordings_for
 from .. import saving
 from ..base import VocabularyPipe
 from ..batches import InBatches
+from ..clues import whole_note
 from .demographics import AgeAndSex, Demographics
 from .finder import Finder
 from .stated import DIAGNOSIS_EXTENSIONS
@@ -78,8 +79,9 @@ class Diagnoses(InBatches, VocabularyPipe):
         return AgeAndSex(self.diagnoses)
 
     def annotate(self, docs: list[Doc]) -> None:
-        self._age_and_sex.annotate(docs)
-        self._finder.annotate(docs)
+        wholes = list(map(whole_note, docs))
+        self._age_and_sex.annotate(docs, wholes)
+        self._finder.annotate(docs, wholes)
 
     def state(self) -> dict[str, Any]:
         return super().state() | {"diagnoses": saving.stored(self.diagnoses)}

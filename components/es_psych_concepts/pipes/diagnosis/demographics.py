@@ -15,7 +15,7 @@ from es_psych_concepts.vocabulary import Vocabulary
 
 from ..base import VocabularyPipe
 from ..batches import InBatches
-from ..clues import Clue, Clues, data_file
+from ..clues import Clue, Clues, data_file, whole_note
 
 SEXES = ("female", "male")
 MAX_AGE = 120
@@ -53,7 +53,7 @@ class Demographics(InBatches, VocabularyPipe):
         return AgeAndSex(self.vocabulary)
 
     def annotate(self, docs: list[Doc]) -> None:
-        self._reader.annotate(docs)
+        self._reader.annotate(docs, list(map(whole_note, docs)))
 
 
 class AgeAndSex:
@@ -63,8 +63,7 @@ class AgeAndSex:
         self._numbers = {fold(word): value for word, value in json.loads(data_file(vocabulary, "numbers.json")).items()}
         self._family = {section.id for section in vocabulary.sections if section.flag == "family"}
 
-    def annotate(self, docs: list[Doc]) -> None:
-        whole = [Search(words_of(doc).texts, words_of(doc).sentences(doc)) for doc in docs]
+    def annotate(self, docs: list[Doc], whole: list[Search]) -> None:
         openings = [
             Search(texts, [each for each in sentences if each[0] < _OPENING_WORDS]) for texts, sentences, _ in whole
         ]

@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterator
 from spacy.tokens import Doc, Span
 
 from es_psych_concepts.core.keys import DIAGNOSES_KEY, EDGES_KEY, MENTIONS_KEY, SECTIONS_KEY
+from es_psych_concepts.core.mention import Evidence
 from es_psych_concepts.core.spans import evidence_of, set_status
 from es_psych_concepts.matching.automaton import Automaton, Match, Search
 from es_psych_concepts.matching.notation import Notation
@@ -37,32 +38,28 @@ class Finder:
         firm = [rule.pattern for rule in self._statements.rules if rule.weight >= _FIRM and not rule.excludes]
         self._triggers = Triggers(vocabulary, full + firm, correct_spelling=True)
 
-    def annotate(self, docs: list[Doc]) -> None:
+    def annotate(self, docs: list[Doc], wholes: list[Search]) -> None:
+        """`wholes` has all the sentences of each note."""
         codes = [list(self._codes.find(doc)) for doc in docs]
-        searches = list(map(self._search, docs, codes))
+        searches = list(map(self._search, docs, wholes, codes))
         clues = [each for (each,) in self._statements.find_each(searches)]
-        stating = list(map(_stating, docs, clues, codes))
-        searches = [
-            each._replace(sentences=sorted(more.union(each.sentences)))
-            for each, more in zip(searches, stating, strict=True)
-        ]
-        notes = [
-            (doc, [*self._named(doc, matches, sentences), *spans])
-            for doc, matches, sentences, spans in zip(
-                docs, self._names.find_each(searches), stating, codes, strict=True
-            )
-        ]
-        statuses = iter(self._context([note for note in notes if note[1]], are_mentions=False))
-        for (doc, spans), statements in zip(notes, clues, strict=True):
-            # A concept with the same label on the same words shares its status with the diagnosis, and keeps it.
-            places = {(span.start, span.end, span.label) for span in spans if span.label_ in self._concepts}
-            mentions = doc.spans.get(MENTIONS_KEY, ()) if places else ()
-            shared = [(span, evidence_of(span)) for span in mentions if (span.start, span.end, span.label) in places]
-            for span, evidence in zip(spans, next(statuses) if spans else (), strict=True):
-                set_status(span, evidence)
-            _write(doc, weigh(doc, spans, statements, self._weights))
-            for span, evidence in shared:
-                set_status(span, evidence)
+        stating = list(map(_stating, docs, wholes, clues, codes))
+        found = self._names.find_each(list(map(_widened, searches, stating)))
+        spans = [[*named, *own] for named, own in zip(map(self._named, docs, found, stating), codes, strict=True)]
+        statuses = iter(self._context([note for note in zip(docs, spans, strict=True) if note[1]], are_mentions=False))
+        for doc, own, statements in zip(docs, spans, clues, strict=True):
+            self._judge(doc, own, next(statuses) if own else [], statements)
+
+    def _judge(self, doc: Doc, spans: list[Span], statuses: list[list[Evidence]], statements: list[Clue]) -> None:
+        # A concept with the same label on the same words shares its status with the diagnosis, and keeps it.
+        places = {(span.start, span.end, span.label) for span in spans if span.label_ in self._concepts}
+        mentions = doc.spans.get(MENTIONS_KEY, ()) if places else ()
+        shared = [(span, evidence_of(span)) for span in mentions if (span.start, span.end, span.label) in places]
+        for span, evidence in zip(spans, statuses, strict=True):
+            set_status(span, evidence)
+        _write(doc, weigh(doc, spans, statements, self._weights))
+        for span, evidence in shared:
+            set_status(span, evidence)
 
     def _named(self, doc: Doc, matches: list[Match[Phrase]], stating: set[tuple[int, int]]) -> Iterator[Span]:
         """A vague name outside the `stating` sentences is no diagnosis, so it needs no status."""
@@ -71,25 +68,27 @@ class Finder:
             if overruled_by is None and (start in stated or rule.id not in self._weights):
                 yield words.span(doc, start, end, rule.concept, rule.id)
 
-    def _search(self, doc: Doc, codes: list[Span]) -> Search:
+    def _search(self, doc: Doc, whole: Search, codes: list[Span]) -> Search:
         words = words_of(doc)
         headings = [section for section in doc.spans.get(SECTIONS_KEY, ()) if section.label_ == SECTION]
         positions = self._triggers.positions(words) + [words.position(span.start) for span in (*codes, *headings)]
-        edges = [words.position(edge.start) for edge in doc.spans.get(EDGES_KEY, ())]
-        return Search(words.texts, sentences_at(positions, words.sentences(doc)), edges)
+        edges = [words.position(edge.start) for edge in doc.spans.get(EDGES_KEY, ())] if positions else []
+        return Search(words.texts, sentences_at(positions, whole.sentences), edges)
 
 
-def _stating(doc: Doc, clues: list[Clue], codes: list[Span]) -> set[tuple[int, int]]:
+def _widened(search: Search, more: set[tuple[int, int]]) -> Search:
+    return search._replace(sentences=sorted(more.union(search.sentences)))
+
+
+def _stating(doc: Doc, whole: Search, clues: list[Clue], codes: list[Span]) -> set[tuple[int, int]]:
     """The sentences in which even a vague name may be a diagnosis: under a heading, or with a statement or a code."""
     words, firm = words_of(doc), [clue for clue in clues if clue.weight >= _FIRM]
     starts = [words.position(section.start) for section in doc.spans.get(SECTIONS_KEY, ()) if section.label_ == SECTION]
     starts += [clue.end for clue in firm if opens_list(clue, words)]
-    found = {clue.sentence for clue in firm}
-    if starts or codes:
-        sentences = words.sentences(doc)
-        found.update(sentences_at((words.position(span.start) for span in codes), sentences))
-        for start in starts:
-            found.update(sentences[bisect_left(sentences, (start,)) : bisect_left(sentences, (start + HEADING_REACH,))])
+    sentences, found = whole.sentences, {clue.sentence for clue in firm}
+    found.update(sentences_at((words.position(span.start) for span in codes), sentences))
+    for start in starts:
+        found.update(sentences[bisect_left(sentences, (start,)) : bisect_left(sentences, (start + HEADING_REACH,))])
     return found
 
 

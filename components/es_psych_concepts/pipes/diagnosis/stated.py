@@ -8,12 +8,10 @@ from spacy.tokens import Doc, Span
 from es_psych_concepts.core.extensions import on_doc, on_span
 from es_psych_concepts.core.keys import DIAGNOSES_KEY, LLM_KEY, MENTIONS_KEY
 from es_psych_concepts.core.spans import mark_entities, set_status
-from es_psych_concepts.matching.automaton import Search
-from es_psych_concepts.matching.words import words_of
 
 from ..base import VocabularyPipe
 from ..batches import InBatches
-from ..clues import Clues
+from ..clues import Clues, whole_note
 from .codes import one_form
 from .statements import OTHER, STATEMENTS, Name, rule_weights, weigh
 
@@ -56,7 +54,7 @@ class StatedDiagnosis(InBatches, VocabularyPipe):
         return rule_weights(self.vocabulary)
 
     def annotate(self, docs: list[Doc]) -> None:
-        searches = [Search(words_of(doc).texts, words_of(doc).sentences(doc)) for doc in docs]
+        searches = list(map(whole_note, docs))
         for doc, (clues,) in zip(docs, self._clues.find_each(searches), strict=True):
             names = weigh(doc, list(doc.spans[MENTIONS_KEY]), clues, self._weights)
             chosen = None if LLM_KEY in doc.spans else heaviest(names)
