@@ -79,6 +79,7 @@ def _run_examples(folder: Path, pipeline: str) -> None:
     from es_psych_concepts.vocabulary import Phrase
     from es_psych_concepts.vocabulary.folder import rule_files, rules_of
     from es_psych_concepts.workflows.examples import Examples
+    from es_psych_concepts.workflows.record_examples import record_mistakes
 
     # A full path, since a bare name such as "als" would mean the built-in vocabulary.
     nlp = PipelineSpec(pipeline, str(folder.absolute())).open()
@@ -89,7 +90,7 @@ def _run_examples(folder: Path, pipeline: str) -> None:
             notation.parse(rule.text if isinstance(rule, Phrase) else rule.literal)
         except UserError as error:
             raise UserError(f"{line.place}: {error}") from None
-    mistakes = list(Examples(nlp).mistakes(rules))
+    mistakes = [*Examples(nlp).mistakes(rules), *record_mistakes(nlp)]
     examples, without = sum(len(line.examples) for _, line in rules), sum(not line.examples for _, line in rules)
     click.echo(f"Rules: {len(rules):,}. Rules with no example: {without:,}. Examples run: {examples:,}.")
     if mistakes:

@@ -9,6 +9,7 @@ from spacy.tokens import Doc
 from es_psych_concepts.core.keys import MENTIONS_KEY, SCALES_KEY
 from es_psych_concepts.core.spans import flags_of
 from es_psych_concepts.matching.words import words_of
+from es_psych_concepts.pipelines import vocabulary_of
 from es_psych_concepts.pipes.clues import Clues
 from es_psych_concepts.pipes.events.component import Events
 from es_psych_concepts.pipes.scales.component import Scales
@@ -45,8 +46,10 @@ def read(nlp: Language, text: str) -> Doc:
 
 
 def record_mistakes(nlp: Language) -> Iterator[str]:
+    """Only in the files that the vocabulary has itself."""
+    files = vocabulary_of(nlp).files
     for clues, findings in rule_sets(nlp):
-        for rule in clues.rules:
+        for rule in (rule for rule in clues.rules if rule.path in files):
             is_used = not rule.line.examples
             for place, example in rule.line.examples:
                 text, _, expected = example.rpartition("=>")
