@@ -5,6 +5,7 @@ from itertools import compress, pairwise
 from weakref import WeakKeyDictionary
 
 import numpy
+from numpy.typing import NDArray
 from spacy.attrs import IDX, IS_ALPHA, ORTH, SENT_START
 from spacy.strings import StringStore
 from spacy.tokens import Doc, Span
@@ -21,7 +22,7 @@ class Words:
         orths, is_alpha, offsets = doc.to_array([ORTH, IS_ALPHA, IDX]).T
         texts = list(map(text_of.__getitem__, orths.tolist()))
         folded = list(map(FOLDED.__getitem__, texts))
-        self.token_count = len(texts)
+        self._orths, self.token_count = orths, len(texts)
         is_word = numpy.fromiter(map(bool, folded), bool, len(folded))
         (self._tokens,) = is_word.nonzero()
         self.tokens: list[int] = self._tokens.tolist()
@@ -40,6 +41,10 @@ class Words:
 
     def __len__(self) -> int:
         return len(self.tokens)
+
+    def ids(self) -> NDArray[numpy.uint64]:
+        """spaCy's hash of each word."""
+        return self._orths.take(self._tokens)
 
     def line_breaks_before(self, position: int) -> int:
         return self.line_breaks.get(position, 0)

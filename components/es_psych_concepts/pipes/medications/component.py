@@ -60,17 +60,19 @@ class Medications(InBatches, VocabularyPipe):
 
     def annotate(self, docs: list[Doc]) -> None:
         for doc, items in zip(docs, self.reader.read(docs), strict=True):
-            doc.spans[MEDICATIONS_KEY] = [span for item in items for span in _spans(doc, item)]
+            doc.spans[MEDICATIONS_KEY] = list(_spans(doc, items))
 
 
-def _spans(doc: Doc, item: Item) -> Iterator[Span]:
-    mg = item.daily_mg and round(float(item.daily_mg), 3)
-    for ingredient in item.name.ingredients:
-        span = words_of(doc).span(doc, item.name_start, item.name_end, ingredient.id)
-        is_implausible = mg is not None and not ingredient.is_plausible(mg)
-        facts = ingredient.atc or None, ingredient.drug_class, item.action, mg
-        _FIELDS.write(span, (*facts, item.dose.is_as_needed, item.is_depot, is_implausible, item.reason))
-        yield span
+def _spans(doc: Doc, items: list[Item]) -> Iterator[Span]:
+    words = words_of(doc)
+    for item in items:
+        mg = item.daily_mg and round(float(item.daily_mg), 3)
+        for ingredient in item.name.ingredients:
+            span = words.span(doc, item.name_start, item.name_end, ingredient.id)
+            is_implausible = mg is not None and not ingredient.is_plausible(mg)
+            facts = ingredient.atc or None, ingredient.drug_class, item.action, mg
+            _FIELDS.write(span, (*facts, item.dose.is_as_needed, item.is_depot, is_implausible, item.reason))
+            yield span
 
 
 def _cells(span: Span) -> tuple[Any, ...]:

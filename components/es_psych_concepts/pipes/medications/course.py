@@ -1,5 +1,7 @@
 """From what each mention says to what the note as a whole says of the drug."""
 
+from itertools import pairwise
+
 from .items import Item
 
 _PLAIN = ("started", "stopped", "past", "other")
@@ -101,17 +103,20 @@ def _is_round(mg: float) -> bool:
 
 def add_up_lines(items: list[Item]) -> None:
     """Two strengths of a drug, each with its times of day, make one daily dose."""
-    run: list[Item] = []
-    for item in [*items, None]:
-        if not (item and run and _adds_to(run[-1], item)):
-            total = sum(each.daily_mg or 0 for each in run)
-            for each in run if len(run) > 1 else ():
-                each.daily_mg = total
-            run = []
-        run += [item] if item else []
+    runs = [[item] for item in items[:1]]
+    for last, item in pairwise(items):
+        if _adds_to(last, item):
+            runs[-1].append(item)
+        else:
+            runs.append([item])
+    for run in (run for run in runs if len(run) > 1):
+        total = sum(each.daily_mg or 0 for each in run)
+        for each in run:
+            each.daily_mg = total
 
 
 def _adds_to(last: Item, item: Item) -> bool:
     is_next = item.drug == last.drug and item.start - last.end <= 3 and item.cue in (None, last.cue)
-    is_repeat = [each[3:] for each in item.pieces] == [each[3:] for each in last.pieces]
-    return is_next and not is_repeat and all(each.daily_mg and each.dose.is_by_moments for each in (last, item))
+    if not is_next or not all(each.daily_mg and each.dose.is_by_moments for each in (last, item)):
+        return False
+    return [each[3:] for each in item.pieces] != [each[3:] for each in last.pieces]

@@ -77,7 +77,7 @@ class Cues:
 
     def _is_next_line(self, number: int) -> bool:
         last, item = self._items[number - 1], self._items[number]
-        if not self._words.line_breaks_before(last.sentence[1]) == 1:
+        if self._words.line_breaks_before(last.sentence[1]) != 1:
             return False
         return not any(map(str.isalpha, self._words.folded[last.sentence[1] : item.start]))
 
@@ -103,6 +103,8 @@ class Cues:
     def _after(self, item: Item, following: Item | None, its_cues: list[Hit]) -> list[Hit]:
         end = min(item.sentence[1], following.name_start) if following else item.sentence[1]
         near = self._backward[bisect_left(self._backward, (item.name_start,)) : bisect_left(self._backward, (end,))]
+        if not near:
+            return near
         # In "sertralina 50 mg se suspende trazodona", the verb is the next drug's.
         taken = [cue for cue in its_cues if following and self._distance(cue.end, following.start) <= 1]
         return [
@@ -132,7 +134,7 @@ class Cues:
         return is_after_object or (cue.value.kind == "stopped" and distance > 1)
 
     def _decide(self, item: Item, before: list[Hit], after: list[Hit]) -> None:
-        """What sets a drug aside wins over any verb. Then comes an ending told after the name, then the nearest verb."""
+        """What sets a drug aside wins. Next comes an ending told after the name, and then the nearest verb."""
         cues = [*reversed(before), *after]
         if verbs := [cue for cue in cues if cue.value.kind not in _NO_VERBS]:
             item.cue = min(verbs, key=_rank)

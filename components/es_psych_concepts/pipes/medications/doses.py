@@ -13,7 +13,7 @@ _LIKELY_TABLETS = 4
 _NOTHING = Piece("", 0, 0)
 
 
-@dataclass
+@dataclass(slots=True)
 class Dose:
     # The total for a day, where the words say how often it is taken.
     daily_mg: float | None = None
@@ -37,8 +37,6 @@ class Dose:
 
 def dose_of(pieces: list[Piece], ingredient: Ingredient, is_changed: bool) -> Dose:
     """`is_changed` says that a verb changes the dose, so that "de 10 a 20 mg" is no range."""
-    if not pieces:
-        return Dose()
     adder = _Adder(is_changed, is_potent=ingredient.is_plausible(1))
     telling = [
         piece
@@ -163,11 +161,11 @@ class _Adder:
             return
         if piece.kind == "daily" and (self._moments or after.kind in ("times", "schedule") and self._count):
             return
-        if self._moments and not self._is_waiting and (piece.kind != "moment" or self._last.kind == "moment"):
-            # "Por la mañana con el desayuno" is one time, and in "por la noche, cada 12 horas" we cannot tell.
-            if piece.kind != "moment" or (bool(piece.value) == (0 in self._moments)):
-                self._is_unsure = self._is_unsure or piece.kind != "moment" and piece.value != len(self._moments)
-                return
+        # "Por la mañana con el desayuno" is one time, and in "por la noche, cada 12 horas" we cannot tell.
+        restates = piece.kind != "moment" or (self._last.kind == "moment" and bool(piece.value) == (0 in self._moments))
+        if self._moments and not self._is_waiting and restates:
+            self._is_unsure = self._is_unsure or piece.kind != "moment" and piece.value != len(self._moments)
+            return
         mg = self._scheduled(piece, after) if piece.kind == "schedule" else self._each_time()
         self._add(mg and mg * piece.value if piece.kind == "times" else mg)
         self._moments.update([piece.value] if piece.kind == "moment" else ())

@@ -11,7 +11,7 @@ from .names import Name
 from .pieces import LINK, Piece, Pieces
 from .wordings import Hit
 
-_WORDS_BEFORE, _WORDS_AFTER = 16, 20
+_WORDS_BEFORE, _WORDS_AFTER = 13, 16
 # The stretch goes on for as long as numbers do, since a dose that is cut short adds up wrong.
 _LONGEST_DOSE = 80
 # A dose may run on into what looks like the next sentence: a table's next cell, or the line below.
@@ -25,7 +25,7 @@ _END = attrgetter("end")
 _LOOSE = frozenset(("filler", "and", "change", "range", "end"))
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, slots=True)
 class Item:
     name: Name
     name_start: int
@@ -37,7 +37,10 @@ class Item:
     start: int
     end: int
     is_depot: bool
+    drug: str = field(init=False)
     pieces: list[Piece] = field(default_factory=list)
+    # Whether its pieces say how often it is taken.
+    is_regular: bool = False
     dose: Dose = field(default_factory=Dose)
     # What the words beside it say, as a header of actions.txt, and the cue that says it.
     said: str = ""
@@ -53,13 +56,8 @@ class Item:
     daily_mg: float | None = None
     reason: str | None = None
 
-    @property
-    def drug(self) -> str:
-        return self.name.ingredients[0].id
-
-    @property
-    def is_regular(self) -> bool:
-        return any(piece.kind in _FREQUENCIES for piece in self.pieces)
+    def __post_init__(self) -> None:
+        self.drug = self.name.ingredients[0].id
 
     @property
     def is_order(self) -> bool:
@@ -72,10 +70,10 @@ def items_of(names: list[tuple[int, Name]], words: Words, sentences: list[tuple[
     items: list[Item] = []
     for start, name in names:
         end, last = start + len(name.words), items[-1] if items else None
-        if last and last.name.ingredients == name.ingredients and start < last.sentence[1]:
-            if _BETWEEN_SYNONYMS.issuperset(words.folded[last.end : start]):
-                last.end, last.is_depot = end, last.is_depot or name.is_depot
-                continue
+        is_same = last is not None and start < last.sentence[1] and last.name.ingredients == name.ingredients
+        if last and is_same and _BETWEEN_SYNONYMS.issuperset(words.folded[last.end : start]):
+            last.end, last.is_depot = end, last.is_depot or name.is_depot
+            continue
         number = bisect_right(starts, start) - 1
         opening = starts[number - (number > 0 and _is_heading(words, *sentences[number - 1]))]
         items.append(Item(name, start, end, sentences[number], opening, start, end, name.is_depot))
@@ -127,14 +125,15 @@ def attach_pieces(items: list[Item], words: Words, pieces: Pieces, scope: list[H
         run = _own(pieces.run(item.end, limit), item, words)
         item.pieces += run
         item.end = run[-1].end if run else item.end
-        item.pieces += _later(item, min(limit, item.sentence[1]), words, pieces, scope)
-        if not item.is_regular:
+        item.pieces += _later(item, min(limit, item.sentence[1]), words, pieces, scope) if scope else ()
+        item.is_regular = any(piece.kind in _FREQUENCIES for piece in item.pieces)
+        if pieces.has_conditions and not item.is_regular:
             _take_condition(item, items[number - 1] if number else None, pieces)
 
 
 def _own(run: list[Piece], item: Item, words: Words) -> list[Piece]:
     """The run, less what belongs to the next sentence or to the next drug."""
-    for number, piece in enumerate(run):
+    for number, piece in enumerate(run if run and run[-1].start >= item.sentence[1] else ()):
         leaves = piece.start >= item.sentence[1] and piece.kind not in _LOOSE
         is_done = leaves and any(each.kind in _FREQUENCIES for each in run[:number])
         stands_alone = piece.kind in ("condition", "as_needed") or (piece.kind, piece.value) == ("moment", 0)
@@ -162,14 +161,11 @@ def _later(item: Item, limit: int, words: Words, pieces: Pieces, scope: list[Hit
         if hit.start >= limit or (hit.value.kind == "other_drug" and hit.start >= item.end):
             break
         is_open = hit.outer_end == hit.end or not item.pieces  # a bracket after a dose holds no new one
-        if (
-            hit.value.kind == "later_dose"
-            and is_open
-            and (run := pieces.run(hit.end, limit))
-            and run[0].kind == "amount"
-        ):
-            if run[-1].kind != "filler" or run[-1].value != LINK or run[-1].start > run[0].end + 2:
-                found = [Piece("change", hit.start, hit.end, 1), *_own(run, item, words)]
+        run = pieces.run(hit.end, limit) if is_open and hit.value.kind == "later_dose" else []
+        # In "hasta 20 mg de omeprazol", the amount is another drug's.
+        leads_on = run and (run[-1].kind, run[-1].value) == ("filler", LINK) and run[-1].start <= run[0].end + 2
+        if run and run[0].kind == "amount" and not leads_on:
+            found = [Piece("change", hit.start, hit.end, 1), *_own(run, item, words)]
     return found
 
 

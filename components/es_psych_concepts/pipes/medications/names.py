@@ -1,12 +1,15 @@
-"""Find the names of drugs, at the cost of one look-up for each word of a note."""
+"""Find the names of drugs."""
 
 import re
 from dataclasses import replace
 from typing import NamedTuple
 
-from es_psych_concepts.core.folding import Cache, fold, where
+import numpy
+
+from es_psych_concepts.core.folding import Cache, fold
 from es_psych_concepts.matching.spelling import Speller
 from es_psych_concepts.matching.tokenizer import TOKEN
+from es_psych_concepts.matching.words import Words
 from es_psych_concepts.vocabulary import Vocabulary
 from es_psych_concepts.vocabulary.medications import FOLDER, Ingredient, ingredients_of, source_of
 
@@ -14,7 +17,8 @@ _LOOK_ALIKES = f"{FOLDER}/look_alikes.txt"
 # Shorter words are too often one letter from another word.
 _SHORTEST_BY_SOUND, _SHORTEST_BY_SLIP = 6, 9
 # A misspelt name still begins or ends like some name. Only such words are worth the speller's time.
-_EDGE = 4
+_HEAD, _TAIL = 4, 5
+_SLOTS = 1 << 17
 
 
 class Name(NamedTuple):
@@ -43,27 +47,36 @@ class Names:
         self._by_first_word: dict[str, list[Name]] = {}
         for name in sorted(names.values(), key=lambda name: -len(name.words)):
             self._by_first_word.setdefault(name.words[0], []).append(name)
-        self._edges = {edge for word in by_sound for edge in (word[:_EDGE], word[-_EDGE:])}
+        self._heads, self._tails = {word[:_HEAD] for word in self._by_first_word}, {word[-_TAIL:] for word in by_sound}
         real = re.sub("//.*", "", source_of(vocabulary, _LOOK_ALIKES).files[_LOOK_ALIKES]).split()
         spelling = " ".join([*sorted(by_slip), *(f"!{word}" for word in real)])
         self._speller = Speller(replace(vocabulary, files={"spelling.txt": spelling}), sorted(by_sound))
         self._first_words = Cache(self._first_word)
+        # The ids of words that are known to begin no name, each in the slot of its last bits. NumPy skips them at once.
+        self._ordinary = numpy.zeros(_SLOTS, numpy.uint64)
 
     def _first_word(self, word: str) -> str | None:
         """The word as the table spells it, if a name begins with it."""
         if word in self._by_first_word:
             return word
-        if len(word) < _SHORTEST_BY_SOUND or (word[:_EDGE] not in self._edges and word[-_EDGE:] not in self._edges):
+        if len(word) < _SHORTEST_BY_SOUND:
             return None
         corrected = self._speller.correct(word) or ""
         return next((each for each in (corrected, corrected.removesuffix("s")) if each in self._by_first_word), None)
 
-    def find(self, folded: list[str]) -> list[tuple[int, Name]]:
+    def find(self, words: Words) -> list[tuple[int, Name]]:
         """The longest name at each position where one begins."""
-        firsts = list(map(self._first_words.__getitem__, folded))
+        ids, folded = words.ids(), words.folded
+        slots = ids.view(numpy.int64) & (_SLOTS - 1)
+        (unknown,) = (self._ordinary.take(slots) != ids).nonzero()
+        heads, tails = self._heads, self._tails
+        near = [at for at in unknown.tolist() if folded[at][:_HEAD] in heads or folded[at][-_TAIL:] in tails]
+        firsts = {at: first for at in near if (first := self._first_words[folded[at]])}
+        self._ordinary[slots.take(unknown)] = ids.take(unknown)
+        self._ordinary[slots[list(firsts)]] = 0
         found, end = [], 0
-        for start in where(firsts):
-            for name in self._by_first_word[firsts[start] or ""] if start >= end else ():
+        for start, first in firsts.items():
+            for name in self._by_first_word[first] if start >= end else ():
                 if name.words[1:] == folded[start + 1 : start + len(name.words)]:
                     found.append((start, name))
                     end = start + len(name.words)

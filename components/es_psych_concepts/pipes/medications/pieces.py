@@ -40,8 +40,9 @@ class Pieces:
         self._words, self._folded = words, words.folded
         self._hits: dict[int, Hit] = {}
         for hit in hits:
-            if hit.start not in self._hits or _weight(self._hits[hit.start]) < _weight(hit):
+            if (other := self._hits.setdefault(hit.start, hit)) is not hit and _weight(other) < _weight(hit):
                 self._hits[hit.start] = hit
+        self.has_conditions = "condition" in [hit.value.kind for hit in hits]
 
     def run(self, start: int, limit: int) -> list[Piece]:
         """The pieces that follow each other from `start`, up to the first word that is part of none."""
@@ -68,7 +69,10 @@ class Pieces:
             return [Piece("depot", salt.start, salt.end)]
         found: list[Piece] = []
         for start in range(name - 3, max(limit, name - _LONGEST_LEAD) - 1, -1):
-            if self._number(start, True) and (pieces := self.run(start, name)) and pieces[-1].end == name:
+            may_count = self._folded[start][0].isdecimal() or (
+                start in self._hits and self._hits[start].value.kind == "count"
+            )
+            if may_count and (pieces := self.run(start, name)) and pieces[-1].end == name:
                 kinds = [piece.kind for piece in pieces]
                 is_count = kinds[0] == "number" and kinds[1:2] in (["tablet"], ["drops"])
                 is_one_dose = kinds.count("amount") < 2 and "and" not in kinds and pieces[-1].start == name - 1
@@ -85,7 +89,10 @@ class Pieces:
         return next((hit for hit in hits if hit and hit.end == end and hit.value.kind == "condition"), None)
 
     def _piece(self, start: int, has_strength: bool) -> Piece | None:
-        hit, number = self._hits.get(start), self._number(start, has_strength)
+        hit, word = self._hits.get(start), self._folded[start]
+        if word.isalpha() and (hit is None or hit.value.kind != "count"):
+            return hit and Piece(hit.value.kind, start, hit.end, hit.value.value)
+        number = self._number(start, has_strength)
         number = number and (self._schedule(number) or number)
         # In "olanzapina 10 pm" the number is the strength, and not the hour.
         is_hour = hit is not None and (hit.value.kind, hit.value.value) == ("moment", 0)
@@ -98,9 +105,9 @@ class Pieces:
         slots, end = [first.value], self._after_mg(first.end)
         has_unit = end > first.end
         separator = self._word(end)
-        if separator.isdecimal() and not has_unit:
-            return self._bare_schedule(first.start)
-        while separator in _SEPARATORS and self._word(end) == separator:
+        if separator not in _SEPARATORS:
+            return self._bare_schedule(first.start) if separator in _FEW and not has_unit else None
+        while self._word(end) == separator:
             is_date = self._word(end + 1)[:1] == "0" and self._word(end + 1)[1:2].isdigit()
             if is_date or not (slot := self._number(end + 1, True)):
                 break
@@ -134,7 +141,7 @@ class Pieces:
         return whole
 
     def _simple_number(self, start: int) -> Piece | None:
-        word, mark, after = self._word(start), self._word(start + 1), self._word(start + 2)
+        word, mark, after, *_ = *self._folded[start : start + 3], "", "", ""
         if not word[:1].isdecimal():
             # As in "clonazepam .5 mg".
             if word == "." and mark.isdecimal() and self._words.is_joined(start + 1) > self._words.is_joined(start):
@@ -151,8 +158,14 @@ class Pieces:
                 if word.isdecimal()
                 else None
             )
-        if _YEAR.fullmatch(word) and not ((hit := self._hits.get(start + 1)) and hit.value.kind in ("unit", "daily")):
+        if (
+            len(word) == 4
+            and _YEAR.fullmatch(word)
+            and not ((hit := self._hits.get(start + 1)) and hit.value.kind in ("unit", "daily"))
+        ):
             return None
+        if len(word) < 4 and word[0] != "0" and word.isdecimal():
+            return Piece("number", start, start + 1, float(word))
         if not (digits := _NUMBER.fullmatch(word)):
             return None
         plain = f"0.{digits['lost_comma']}" if digits["lost_comma"] else word.replace(",", ".")

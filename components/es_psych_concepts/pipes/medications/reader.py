@@ -29,7 +29,7 @@ class Reader:
         named: list[list[Item]] = []
         searches = []
         for words, doc in zip(map(words_of, docs), docs, strict=True):
-            if not (names := self.names.find(words.folded)):
+            if not (names := self.names.find(words)):
                 named.append([])
                 continue
             texts, sentences = words.texts.copy(), words.sentences(doc)
@@ -42,11 +42,13 @@ class Reader:
 
     def _judge(self, doc: Doc, items: list[Item], hits: Hits) -> list[Item]:
         words = words_of(doc)
-        hits.scope.sort(key=lambda hit: hit.end)
-        attach_pieces(items, words, Pieces(words, hits.doses), hits.scope)
+        leads = sorted(
+            (hit for hit in hits.scope if hit.value.kind in ("later_dose", "other_drug")), key=lambda hit: hit.end
+        )
+        attach_pieces(items, words, Pieces(words, hits.doses), leads)
         joints = {hit.start for hit in hits.doses if hit.value.kind in ("and", "range")}
         Cues(items, words, hits.actions, hits.scope, joints, note_date_of(doc)).read()
-        for item in items:
+        for item in (item for item in items if item.pieces):
             is_changed = item.said == "changed" or (item.cue is not None and item.said == "used")
             item.dose = dose_of(item.pieces, item.name.ingredients[0], is_changed)
             item.is_depot = item.is_depot or "depot" in item.dose.marks
