@@ -13,7 +13,7 @@ from .lines import Lines
 
 DASHES = frozenset("-–—")
 BOXES = frozenset("☐☒☑□■▢✓✔✗✘")
-_POINTERS = frozenset(":=→>")
+_POINTERS = frozenset(":=→>*")
 _AFTER_QUESTION = _POINTERS | frozenset('?"”»')
 _LEADERS = frozenset("._…")
 _SIGNS = DASHES | BOXES | {"+"}
@@ -84,6 +84,8 @@ def _at_marks(words: Words) -> Iterator[tuple[int, Slot]]:
             done = _past(words, mark, _LEADERS)
             if done - mark > 2 or word != ".":
                 yield done, Slot(Separator.LEADER, mark)
+            elif done - mark == 1 and (folded[done + 1 : done + 2] == ["."] or done + 1 == len(folded)):
+                yield done, Slot(Separator.LINE, mark)  # a sentence of one word: "Ideación suicida. No."
             if word == "_":
                 yield from _as_box(mark)
         elif word in "([":

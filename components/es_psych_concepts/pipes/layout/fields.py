@@ -6,6 +6,7 @@ from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 from es_psych_concepts.core.fields import AFFIRMED, BLANK, DESCRIBED, FREE_TEXT
+from es_psych_concepts.core.mention import FLAGS
 from es_psych_concepts.matching.automaton import Match, Search
 from es_psych_concepts.matching.words import BULLETS, Words
 
@@ -217,6 +218,7 @@ class Form:
         return min(self._lines.end_of(position), self._labels.sentence_end(position))
 
 
-def _rank(answer: Match[Answer]) -> tuple[int, bool, bool, bool]:
-    """The longest wins; of equals, a whole answer, and then anything rather than a yes."""
-    return answer.outer_end, answer.value.form != "open", answer.value.is_plural, answer.value.verdict != AFFIRMED
+def _rank(answer: Match[Answer]) -> tuple[int, ...]:
+    """The longest wins; of equals, a whole answer, and then the one that claims least."""
+    value = answer.value
+    return answer.outer_end, value.form != "open", value.is_plural, value.verdict != AFFIRMED, value.verdict in FLAGS

@@ -147,11 +147,17 @@ class Sectioner(VocabularyPipe):
         for position, end in pairwise([*lines, limit]):
             if position not in starts or words.folded[position] in BULLETS:
                 continue
-            if words.line_breaks[position] > 1 or (shares_its_line and not opens_with_label(words, position)):
+            if words.line_breaks[position] > 1 or shares_its_line and not self._is_subheading(words, position):
                 return position
             if end < len(words) and self._looks_like_a_title(words, position, end):
                 return position
         return limit
+
+    def _is_subheading(self, words: Words, start: int) -> bool:
+        """Whether a line opens with a label that belongs under a history, such as "Quirúrgicos:" or "Madre:"."""
+        return opens_with_label(words, start) and not self._subheadings.isdisjoint(
+            words.folded[start : words.folded.index(":", start)]
+        )
 
     def _looks_like_a_title(self, words: Words, start: int, end: int) -> bool:
         """A few words alone on a line, before a colon, or in capitals between lines that are not."""

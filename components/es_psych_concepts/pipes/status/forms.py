@@ -41,12 +41,13 @@ def apply_answers(fields: list[Answered], targets: list[Target], words: Words, v
     # From the end, so that a field inside another's value is settled first.
     for field in reversed(fields):
         near = targets[bisect_left(starts, field.start - MAX_SCOPE) : bisect_left(starts, field.end)]
+        is_question = "?" in words.folded[field.start : field.end + 1]
         for topic in (target for target in near if target.end > field.start):
             told = targets[bisect_left(starts, field.answer.start) : bisect_left(starts, field.answer.end)]
             if field.is_free_text:
-                _follow_text(field, topic, told, vocabulary)
+                _follow_text(field, topic, told, vocabulary, is_question)
             elif topic.end <= field.end and ":" not in words.folded[topic.start : field.start]:
-                _follow_answer(field, topic, is_question="?" in words.folded[field.start : field.end + 1])
+                _follow_answer(field, topic, is_question)
 
 
 def _follow_answer(field: Answered, topic: Target, is_question: bool) -> None:
@@ -59,7 +60,7 @@ def _follow_answer(field: Answered, topic: Target, is_question: bool) -> None:
         topic.reasons[field.verdict] = field.answer
 
 
-def _follow_text(field: Answered, topic: Target, told: list[Target], vocabulary: Vocabulary) -> None:
+def _follow_text(field: Answered, topic: Target, told: list[Target], vocabulary: Vocabulary, is_question: bool) -> None:
     """Where the text names kinds of the topic, as in "Tóxicos: tabaco (-), alcohol (-)", the topic goes with them."""
     lineage = vocabulary.lineage
     kin = [each for each in told if topic.label in lineage(each.label) or each.label in lineage(topic.label)]
@@ -67,7 +68,7 @@ def _follow_text(field: Answered, topic: Target, told: list[Target], vocabulary:
         if not any(is_affirmed(each.reasons) for each in kin):
             topic.reasons.update(kin[0].reasons)
     elif field.verdict == DENIED_IN_WORDS and (not told or _domain(told[0], vocabulary) == _domain(topic, vocabulary)):
-        topic.reasons["negated"] = field.answer
+        _follow_answer(field._replace(verdict="negated"), topic, is_question)
 
 
 def _domain(target: Target, vocabulary: Vocabulary) -> str:

@@ -240,7 +240,7 @@ class Sentence:
                 last_comma = position if edge else last_comma
             if word == opener:
                 depth += 1
-            elif word == closer:
+            elif word == closer and self._edges.get(position - 1) != BREAK:  # not that of an item's number: "1)"
                 depth -= 1
                 # A date in brackets is about what stands before them.
                 if depth < 0 and forward:
