@@ -60,7 +60,8 @@ class _Note:
         self.words = words = words_of(doc)
         self.lines = lines = Lines(words, layout.label_words.joiners)
         sentences, vocabulary = words.sentences(doc), layout.vocabulary
-        self.edges = dict(missing_edges(words, sentences, punctuator_for(vocabulary.language)))
+        model = punctuator_for(vocabulary.language)
+        self.edges = dict(missing_edges(words, sentences, model, layout.label_words.joiners))
         self.edges.update(marked_edges(words, lines, sentences))
         scores, self.from_one = scores_in(
             words, lines, layout.label_words.particles, layout.label_words.scales_from_one

@@ -77,7 +77,9 @@ def edges_between(fields: list[Field], words: Words) -> Iterator[tuple[int, str]
             yield field.start, BREAK
 
 
-def missing_edges(words: Words, sentences: list[tuple[int, int]], model: Punctuator) -> Iterator[tuple[int, str]]:
+def missing_edges(
+    words: Words, sentences: list[tuple[int, int]], model: Punctuator, joiners: frozenset[str]
+) -> Iterator[tuple[int, str]]:
     folded, texts = words.folded, words.texts
     run_on = [(start, end) for start, end in sentences if _may_run_on(words, start, end)]
     if not run_on:
@@ -94,7 +96,7 @@ def missing_edges(words: Words, sentences: list[tuple[int, int]], model: Punctua
                 yield position, CLAUSE if full_stop > _SURE_OF_CLAUSE else ITEM
             elif not is_punctuated and position in words.line_breaks and any_mark > _SURE_AT_LINE_END:
                 yield position, CLAUSE
-            elif not is_punctuated and any_mark > _SURE_OF_FAINT:
+            elif not is_punctuated and any_mark > _SURE_OF_FAINT and folded[position - 1] not in joiners:
                 yield position, FAINT
 
 

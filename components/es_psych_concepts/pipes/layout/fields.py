@@ -85,6 +85,8 @@ class Form:
         if match.value.verdict == DESCRIBED and words.folded[match.start].isalpha():
             is_parted = self._next_parting(match.start) < match.end
             return not is_parted and self._lines.start_of(match.start) < match.start
+        if match.value.verdict == DENIED_IN_WORDS and words.folded[match.end : match.end + 1] == [":"]:
+            return False  # its last word is the next label: "Tabaco: no Alcohol: sí"
         if match.start in words.line_breaks and words.folded[match.start].isdigit():
             return match.end >= self._lines.end_of(match.start) - 1  # or else it is the number of an item
         if separator > Separator.NONE or not all(map(str.isalpha, words.folded[match.start : match.end])):
@@ -115,7 +117,7 @@ class Form:
                 yield Field(start, end, end, end, "hypothetical", BLANK)
 
     def _skipped(self, fields: list[Field]) -> Iterator[Field]:
-        """In a checklist with no colons that writes out its yeses, a label that has its line to itself."""
+        """In a checklist with no colons, a label that has its line to itself."""
         words, lines = self._words, self._lines
         listed = {
             lines.start_of(each.start): each.verdict
@@ -130,7 +132,7 @@ class Form:
             is_label = end - start <= _MAX_LONE_LABEL_WORDS and all(map(str.isalpha, words.folded[start:end]))
             if start in listed:
                 run.append(listed[start])
-            elif is_label and len(run) > 1 and set(run) != {"negated"} and words.line_breaks_before(start) == 1:
+            elif is_label and len(run) > 1 + (set(run) == {"negated"}) and words.line_breaks_before(start) == 1:
                 if start not in taken and start not in self._headings:
                     yield Field(start, end, end, end, "hypothetical", BLANK)
                     continue
