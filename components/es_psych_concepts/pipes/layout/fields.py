@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import accumulate, pairwise
 from typing import NamedTuple
 
-from es_psych_concepts.core.fields import AFFIRMED, BLANK, DESCRIBED, FREE_TEXT
+from es_psych_concepts.core.fields import AFFIRMED, BLANK, DENIED_IN_WORDS, DESCRIBED, FREE_TEXT
 from es_psych_concepts.core.mention import FLAGS
 from es_psych_concepts.matching.automaton import Match, Search
 from es_psych_concepts.matching.words import BULLETS, Words
