@@ -16,8 +16,9 @@ from es_psych_concepts.vocabulary.rule_files import read_lines
 from ..base import VocabularyPipe
 from ..clues import data_file
 
-CODE_RULE = "cie10"
-_NO_CODE = "!"
+CODE_RULE, SOMATIC_CODE_RULE = "cie10", "cie10_somatic"
+OTHER = "other"
+_NO_CODE, _SOMATIC = "!", "@somatic"
 # A code, and what shows that it is none, take no more tokens.
 _MAX_TOKENS = 7
 _CODE = re.compile(
@@ -61,18 +62,28 @@ class Codes:
         entries = []
         for line in read_lines("codes.txt", data_file(vocabulary, "codes.txt")):
             group, _, listed = (part.strip() for part in line.text.partition("="))
-            if group != _NO_CODE and group not in vocabulary.concepts:
+            if group not in (_NO_CODE, _SOMATIC, *vocabulary.concepts):
                 raise UserError(f"{line.place}: '{group}' is not in concepts.tsv.")
             entries += [(fold(entry).replace(".", ""), group) for entry in listed.split()]
         self._places = {entry for entry, group in entries if group == _NO_CODE}
-        codes = sorted((each for each in entries if each[1] != _NO_CODE), key=lambda each: -len(each[0]))
-        self._groups = [(re.compile(re.escape(entry).replace("x", r"\d")), group) for entry, group in codes]
+        codes = sorted(
+            (each for each in entries if each[1] != _NO_CODE), key=lambda each: (each[1] == _SOMATIC, -len(each[0]))
+        )
+        self._groups = [
+            (re.compile(re.escape(entry[0]) + re.escape(entry[1:]).replace("x", r"\d")), group)
+            for entry, group in codes
+        ]
         self._letters = {entry[0] for entry, _ in codes}
+        self._sure_letters = {entry[0] for entry, group in codes if group != _SOMATIC}
 
     def find(self, doc: Doc) -> Iterator[Span]:
         words = words_of(doc)
         folded = words.folded
         for letter in (mark - 1 for mark in words.marks if mark and folded[mark - 1] in self._letters):
+            # The others must be written strictly, since "a 37.5" and "T 36.5" are no codes.
+            is_strict = words.texts[letter].isupper() and words.is_joined(letter + 1)
+            if not is_strict and folded[letter] not in self._sure_letters:
+                continue
             token = words.tokens[letter]
             around = doc[max(0, token - 1) : token + _MAX_TOKENS]
             match = _CODE.match(around.text, doc[token].idx - around.start_char)
@@ -80,7 +91,8 @@ class Codes:
                 code = "".join(match.groups("")).lower()
                 group = next((group for beginning, group in self._groups if beginning.match(code)), None)
                 start, end = (around.start_char + offset for offset in match.span())
-                if group and (span := doc.char_span(start, end, group, alignment_mode="expand", span_id=CODE_RULE)):
+                group, rule = (OTHER, SOMATIC_CODE_RULE) if group == _SOMATIC else (group, CODE_RULE)
+                if group and (span := doc.char_span(start, end, group, alignment_mode="expand", span_id=rule)):
                     yield span
 
 

@@ -17,9 +17,9 @@ from es_psych_concepts.vocabulary import Phrase, Vocabulary
 from ..clues import Clue, Clues
 from ..rules.overlaps import judge
 from ..status.context import ConText
-from .codes import Codes
+from .codes import OTHER, Codes
 from .stated import described, heaviest
-from .statements import HEADING_REACH, OTHER, SECTION, STATEMENTS, Name, opens_list, rule_weights, weigh
+from .statements import HEADING_REACH, SECTION, STATEMENTS, Name, opens_list, rule_weights, weigh
 
 # A lighter statement adds to a name, but makes no diagnosis of a vague one.
 _FIRM = 3

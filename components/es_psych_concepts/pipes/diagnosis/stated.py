@@ -12,8 +12,8 @@ from es_psych_concepts.core.spans import mark_entities, set_status
 from ..base import VocabularyPipe
 from ..batches import InBatches
 from ..clues import Clues, whole_note
-from .codes import one_form
-from .statements import OTHER, STATEMENTS, Name, rule_weights, weigh
+from .codes import OTHER, one_form
+from .statements import STATEMENTS, Name, rule_weights, weigh
 
 _MAX_REPEATS = 3
 

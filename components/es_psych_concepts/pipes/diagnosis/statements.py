@@ -14,11 +14,10 @@ from es_psych_concepts.matching.words import Words, words_of
 from es_psych_concepts.vocabulary import Vocabulary
 
 from ..clues import Clue
-from .codes import CODE_RULE
+from .codes import CODE_RULE, OTHER, SOMATIC_CODE_RULE
 
 SECTION = "diagnosis"
 STATEMENTS = {"clues/statements.txt": ("statement", "main", "change", "becomes")}
-OTHER = "other"
 # What a name weighs before a statement adds to it. Only a positive sum is a diagnosis.
 _CODE, _NAME, _VAGUE, _SOMATIC = 4, 2, -2.5, -5
 _CONCLUSION_WEIGHT, _HEADING_WEIGHT, _MAIN_WEIGHT, _CHANGE_WEIGHT = 6, 10, 14, 20
@@ -56,7 +55,7 @@ class Name:
 
     @property
     def is_code(self) -> bool:
-        return self.span.id_ == CODE_RULE
+        return self.span.id_ in (CODE_RULE, SOMATIC_CODE_RULE)
 
     @property
     def is_vague(self) -> bool:
@@ -80,7 +79,7 @@ class Name:
 def rule_weights(vocabulary: Vocabulary) -> dict[str, float]:
     """The rules whose names weigh more or less than others."""
     lists = {"@vague": _VAGUE, "@somatic": _SOMATIC}
-    return {CODE_RULE: _CODE} | {
+    return {CODE_RULE: _CODE, SOMATIC_CODE_RULE: _SOMATIC} | {
         phrase.id: weight
         for phrase in vocabulary.phrases
         for opening, weight in lists.items()
@@ -115,8 +114,9 @@ def weigh(doc: Doc, spans: list[Span], clues: list[Clue], weights: dict[str, flo
         if clue.kind == "main":
             opening = max(clue.sentence[0], clue.start - 2 * _ENTRY_REACH)
             entry = names[bisect_left(starts, opening) : bisect_left(starts, clue.start)]
-            if entry and not entry[0].is_vague:
+            if entry and (entry[0].is_code or not entry[0].is_vague):
                 entry[0].statement = Statement(entry[0].start, clue.start, _MAIN_WEIGHT, False)
+                entry[0].own_weight = max(entry[0].own_weight, _NAME)
         elif clue.kind == "change":
             end = min(clue.sentence[1], clue.end + HEADING_REACH)
             _change(clue, names[bisect_left(starts, clue.end) : bisect_left(starts, end)], clues, words, doc)
@@ -127,6 +127,8 @@ def _list_entries(names: list[Name], statement: Statement, words: Words) -> None
     """Even a vague name is an entry if it opens an item, until the list gives way to other text."""
     reached = statement.start
     for name in names:
+        if name.is_code and name.start in words.line_breaks:
+            reached = name.start
         if name.start - reached > _NEXT_ENTRY or ":" in words.folded[reached + _CLOSE : name.start]:
             return
         name.is_listed |= _opens_item(name, words)
