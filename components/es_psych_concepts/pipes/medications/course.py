@@ -34,18 +34,20 @@ def _settle_drug(mentions: list[Item]) -> None:
         ended = item.said in ("stopped", "past") or (ended and item.said in _OPEN)
     events = [item for item in mentions if item.said in ("started", "stopped")]
     unsaid = "" if events else _unsaid(mentions)
+    # The last start or stop so far, or else the first to come.
+    event = events[0] if events else None
     for item in mentions:
+        event = item if item.said in ("started", "stopped") else event
         if item.said in _PLAIN or item.said == "goes_on":
             item.action = item.said.replace("goes_on", "taking")
-        elif events:
-            item.action = _beside_event(item, events)
+        elif event:
+            item.action = _beside_event(item, event)
         else:
             item.action = {"considered": "other", "taking": "taking", "changed": "taking"}.get(item.said, unsaid)
 
 
-def _beside_event(item: Item, events: list[Item]) -> str:
-    earlier = [event for event in events if event.start < item.start]
-    event = earlier[-1] if earlier else events[0]
+def _beside_event(item: Item, event: Item) -> str:
+    earlier = event.start < item.start
     if event.said == "stopped":
         return "other" if item.said == "considered" and earlier else "stopped"
     if earlier or item.said in ("", "treated", "given", "considered"):

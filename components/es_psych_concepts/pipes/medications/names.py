@@ -17,7 +17,7 @@ _LOOK_ALIKES = f"{FOLDER}/look_alikes.txt"
 # Shorter words are too often one letter from another word.
 _SHORTEST_BY_SOUND, _SHORTEST_BY_SLIP = 6, 9
 # A misspelt name still begins or ends like some name. Only such words are worth the speller's time.
-_HEAD, _TAIL = 4, 5
+_EDGE = 4
 _SLOTS = 1 << 17
 
 
@@ -47,7 +47,8 @@ class Names:
         self._by_first_word: dict[str, list[Name]] = {}
         for name in sorted(names.values(), key=lambda name: -len(name.words)):
             self._by_first_word.setdefault(name.words[0], []).append(name)
-        self._heads, self._tails = {word[:_HEAD] for word in self._by_first_word}, {word[-_TAIL:] for word in by_sound}
+        self._heads, self._tails = {word[:_EDGE] for word in self._by_first_word}, {word[-_EDGE:] for word in by_sound}
+        self._long_tails = {word[-_EDGE - 1 :] for word in by_sound}
         real = re.sub("//.*", "", source_of(vocabulary, _LOOK_ALIKES).files[_LOOK_ALIKES]).split()
         spelling = " ".join([*sorted(by_slip), *(f"!{word}" for word in real)])
         self._speller = Speller(replace(vocabulary, files={"spelling.txt": spelling}), sorted(by_sound))
@@ -59,7 +60,9 @@ class Names:
         """The word as the table spells it, if a name begins with it."""
         if word in self._by_first_word:
             return word
-        if len(word) < _SHORTEST_BY_SOUND:
+        # In a long word, one slip near the beginning leaves more of the end whole.
+        is_far = len(word) >= _SHORTEST_BY_SLIP and word[-_EDGE - 1 :] not in self._long_tails
+        if len(word) < _SHORTEST_BY_SOUND or (is_far and word[:_EDGE] not in self._heads):
             return None
         corrected = self._speller.correct(word) or ""
         return next((each for each in (corrected, corrected.removesuffix("s")) if each in self._by_first_word), None)
@@ -70,7 +73,7 @@ class Names:
         slots = ids.view(numpy.int64) & (_SLOTS - 1)
         (unknown,) = (self._ordinary.take(slots) != ids).nonzero()
         heads, tails = self._heads, self._tails
-        near = [at for at in unknown.tolist() if folded[at][:_HEAD] in heads or folded[at][-_TAIL:] in tails]
+        near = [at for at in unknown.tolist() if folded[at][:_EDGE] in heads or folded[at][-_EDGE:] in tails]
         firsts = {at: first for at in near if (first := self._first_words[folded[at]])}
         self._ordinary[slots.take(unknown)] = ids.take(unknown)
         self._ordinary[slots[list(firsts)]] = 0
