@@ -38,6 +38,7 @@ class Words:
         # How many lines end before a word, where any does.
         counted = ((position, len(f"{space}.".splitlines()) - 1) for position, space in self.spaces.items())
         self.line_breaks = {position: count for position, count in counted if count}
+        self._sentences: tuple[bytes, list[tuple[int, int]]] = b"", []
 
     def __len__(self) -> int:
         return len(self.tokens)
@@ -74,8 +75,11 @@ class Words:
 
     def sentences(self, doc: Doc) -> list[tuple[int, int]]:
         """The first position and the end of each sentence. A Doc without sentences is one."""
-        starts = self._tokens.searchsorted((doc.to_array(SENT_START) == 1).nonzero()[0])
-        return list(pairwise(sorted({0, len(self), *starts.tolist()})))
+        marks = doc.to_array(SENT_START)
+        if (key := marks.tobytes()) != self._sentences[0]:  # any component may move them
+            starts = self._tokens.searchsorted((marks == 1).nonzero()[0])
+            self._sentences = key, list(pairwise(sorted({0, len(self), *starts.tolist()})))
+        return self._sentences[1].copy()
 
 
 _WORDS: WeakKeyDictionary[Doc, Words] = WeakKeyDictionary()
