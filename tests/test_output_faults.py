@@ -49,7 +49,7 @@ def test_a_first_run_names_a_file_that_excel_opens_right(run):
 
 
 def test_a_long_run_says_at_its_start_how_to_get_workbooks(run, monkeypatch):
-    monkeypatch.setattr("es_psych_concepts.workflows.extract.run.MAX_NOTES_FOR_EXCEL", 2)
+    monkeypatch.setattr("es_psych_concepts.workflows.extract.writing.MAX_NOTES_FOR_EXCEL", 2)
     printed = run("extract notes.csv --out out")
     assert printed.index("--format xlsx") < printed.index("Writing") and not list(Path("out").glob("*.xlsx"))
 
@@ -113,7 +113,8 @@ def test_prodigy_gets_a_hash_for_each_note_with_the_same_text(run):
 def test_a_mention_that_the_reviewer_crossed_out_is_not_read_as_right(run):
     run("review export notes.csv --format xlsx --out a.xlsx")
     book = openpyxl.load_workbook("a.xlsx")
-    book["review"]["C3"].font = openpyxl.styles.Font(strike=True)
+    words = next(cell for cell in book["review"][3] if cell.value == "insomnio")
+    words.font = openpyxl.styles.Font(strike=True)
     book.save("a.xlsx")
     assert "row 3: a cell is crossed out" in run("review import a.xlsx --out gold.jsonl", status=1)
 

@@ -69,6 +69,7 @@ def test_the_reader_lists_what_the_command_line_lists_and_needs_no_persist(spark
         ("P1", "failed"),
         ("P2", "failed"),
     ]
+    assert [row.outcome for row in extract(notes.drop("reading")).problems.collect()].count("failed") == 2
     assert [(row.patient_id, row.text) for row in tables.mentions.collect()] == [("P3", "Crisis de pánico")]
 
 
