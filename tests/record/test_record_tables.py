@@ -40,6 +40,7 @@ def table(out, name, columns, **wanted):
 def test_mentions_are_dated_from_the_notes_date_if_it_has_one(out):
     assert table(out, "mentions", "note_id event_date method", concept="suicide_attempt") == [
         ("1", "2004", "jumping"),
+        ("1", "2004", "jumping"),
         ("2", "2011", ""),
         ("4", "", "poisoning"),
     ]

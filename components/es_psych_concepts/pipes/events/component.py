@@ -150,7 +150,7 @@ class _Note:
         read, words = set(search.sentences), self.words
         near = {id(span): span for sentence in search.sentences for span in self._near(sentence)}
         targets = [
-            (scope.Target(start, end, span.label_ in acts, _happened(span)), span)
+            (scope.Target(start, end, span.label_, span.label_ in acts, _happened(span)), span)
             for start, end, span in self._placed(near.values())
         ]
         edges = {words.position(edge.start): edge.label_ for edge in self.doc.spans.get(EDGES_KEY, ())}

@@ -24,6 +24,7 @@ _LIST_MARKS = frozenset(",/+")
 class Target(NamedTuple):
     start: int
     end: int
+    label: str
     is_act: bool
     # A mention that is denied or hypothetical takes no date, and passes none on.
     happened: bool
@@ -82,7 +83,7 @@ class Scope:
         if behind and not around and self._turns_ahead(when, behind[0], after, later):
             return [], list(self._ahead(when, after))
         if behind:
-            joined = [each for each in after[:1] if self._links.get(("joins", each.start)) == when.end]
+            joined = [each for each in after[:1] if self._is_same_event(behind[0], when, each)]
             has_ended = self._has("ended", max(when.sentence[0], behind[-1].start - _NEAR), behind[0].end)
             return ([], []) if has_ended and not around else (behind, joined)
         is_guessed = when.start in self._edges
@@ -93,6 +94,12 @@ class Scope:
         if when.end in self._at["happens"] or when.kind == TODAY or self._folded[when.end : when.end + 1] == [":"]:
             return [], list(self._ahead(when, after))
         return [], list(self._ahead(when, after)) if after and self._leads_to(when, after[0]) else []
+
+    def _is_same_event(self, first: Target, when: Clue, second: Target) -> bool:
+        """A word joins them, or an act is told again, as in "intento en 2004, saltó de un puente"."""
+        is_retold = first.is_act and first.label == second.label
+        gap = self._folded[when.end : second.start]
+        return self._links.get(("joins", second.start)) == when.end or is_retold and gap in ([","], [":"], ["("])
 
     def _leads_to(self, when: Clue, target: Target) -> bool:
         """For a date inside a clause, as in "ingresó en enero por delirium". It may be about something unknown."""

@@ -107,6 +107,10 @@ class _Tally:
     evidence: dict[str, tuple[bool, str, int | None]] = field(default_factory=dict)
 
 
+def _event(mention: Mention) -> tuple[str, str] | None:
+    return (mention.label, day) if (day := mention.extra.get("event_date")) else None
+
+
 def _first_event(tally: _Tally) -> str | None:
     """An event that is later than a note which already affirms the concept was not the first."""
     first = min(tally.event_dates, default=None)
@@ -150,6 +154,8 @@ class Patient:
     def _findings(self, result: Result) -> dict[tuple[str, str], int | None]:
         """Each concept and status in the note, with the offset of its first mention. Also notes when it happened."""
         found: dict[tuple[str, str], int | None] = {}
+        # An event that the note tells twice is history if either telling is.
+        past = {_event(each) for each in result.mentions if "historical" in each.flags} - {None}
         for number, mention in enumerate(result.mentions):
             status = (
                 OTHER if self.criteria.sets_aside(mention, number in result.copied_from) else status_of(mention.flags)
@@ -158,7 +164,7 @@ class Patient:
                 found.setdefault((concept, status), mention.start)
                 if status == AFFIRMED:
                     tally = self._tally(concept)
-                    tally.is_current |= "historical" not in mention.flags
+                    tally.is_current |= "historical" not in mention.flags and _event(mention) not in past
                     if day := mention.extra.get("event_date"):
                         tally.event_dates.add(day)
         for label in result.labels:
