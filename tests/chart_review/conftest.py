@@ -1,5 +1,7 @@
 import csv
 import shutil
+import subprocess
+import sys
 
 import pytest
 
@@ -94,3 +96,33 @@ def first_study(tmp_path_factory):
 def study(first_study, tmp_path):
     shutil.copytree(first_study.folder, tmp_path / "study")
     return Study(tmp_path / "study")
+
+
+class Running:
+    """`cohort open`, as a process of its own."""
+
+    def __init__(self, path, *options):
+        self.log = path.with_name("log.txt")
+        command = [sys.executable, "-m", "es_psych_concepts", "cohort", "open", path, "--no-browser", *options]
+        with self.log.open("ab") as log:
+            self.process = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=log, text=True)
+        self.address = self.process.stdout.readline().strip()
+        self.origin = self.address.partition("/?")[0]
+
+    def kill(self):
+        self.process.kill()
+        self.process.communicate()
+
+
+@pytest.fixture
+def start():
+    started = []
+
+    def start(path, *options):
+        started.append(Running(path, *options))
+        return started[-1]
+
+    yield start
+    for each in started:
+        if each.process.poll() is None:
+            each.kill()

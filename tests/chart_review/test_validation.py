@@ -75,6 +75,10 @@ def test_corrections_after_the_draw_do_not_flatter_the_figures(study):
     paragraph = methods_paragraph(sample, "insomnia", 1, Texts("en"))
     assert "33.3%" in paragraph and "corrected by" not in paragraph
 
+    bea = next(each.position for each in sample.patients if each.patient_id == "bea")
+    study.do(samples.judge, 1, bea, "yes", "Inés")
+    assert "1 judgement was changed" in methods_paragraph(study.do(samples.samples)[0], "insomnia", 1, Texts("en"))
+
     remove(study.path, ["eva"])
     (sample,) = study.do(samples.samples)
     assert sample.stratum(False) == (2, 1, 0)

@@ -18,7 +18,7 @@ _OBJECTS_BETWEEN_COLLECTIONS = 20_000
 JOBS = {
     "Find the concepts in your notes": {
         "extract": "Turn notes into tables by mention, note and patient.",
-        "cohort": "Keep notes and findings in one file, and add to it.",
+        "cohort": "Keep notes in one file, and review them in the browser.",
         "view": "Write a page of notes with their mentions highlighted.",
         "explain": "Say why a sentence was or was not matched.",
         "vocabulary": "Edit the phrases, cues and concepts in a spreadsheet.",

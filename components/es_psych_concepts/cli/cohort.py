@@ -1,10 +1,13 @@
+import webbrowser
 from dataclasses import replace
 from pathlib import Path
+from threading import Thread
 
 import click
 from click.core import ParameterSource
 
 from es_psych_concepts.io.readers import Source
+from es_psych_concepts.workflows.chart_review.example import add_example
 from es_psych_concepts.workflows.cohort import intake
 from es_psych_concepts.workflows.cohort.adding import add_notes
 from es_psych_concepts.workflows.cohort.changes import describe_changes
@@ -28,7 +31,7 @@ _RARE_ROWS = {
 
 @click.group(cls=Subgroup)
 def command() -> None:
-    """Keep notes and findings in one file, and add to it."""
+    """Keep notes in one file, and review them in the browser."""
 
 
 @command.command()
@@ -97,6 +100,35 @@ def tables(file: Path, out: Path, settings: Settings, changes: bool, overwrite: 
             file, out, settings, changes=changes, overwrite=overwrite, share=True, say=say, progress=progress
         )
     report_tables(run, out, settings)
+
+
+@command.command("open")
+@cohort_argument
+@click.option("--port", type=click.IntRange(0, 65535), metavar="N", help="Without it, a free port is chosen.")
+@click.option("--no-browser", is_flag=True, help="Only print the address.")
+@click.option("--example", is_flag=True, help="Fill a new COHORT with invented notes, to try the app on.")
+def open_app(file: Path, port: int | None, no_browser: bool, example: bool) -> None:
+    """Explore, correct and validate COHORT in the browser.
+
+    If COHORT is not there yet, the app asks for an export. Only this machine can reach it, and only with the key in the
+    printed address. Ctrl-C ends it.
+    """
+    from es_psych_concepts.app.server import serving
+
+    if example:
+        with resumable() as progress:
+            add_example(file, progress)
+    if file.exists() and (file.is_dir() or file.stat().st_size):
+        with open_cohort(file):  # a file that is no cohort is refused here, and not on every page
+            pass
+    with serving(file, port or 0) as server:
+        click.echo(server.address)
+        say("Abra esa dirección en el navegador, y deje abierta esta ventana. Ctrl-C termina.")
+        say("Open that address in the browser, and leave this window open. Ctrl-C ends it.")
+        if not no_browser:
+            # A browser in the terminal would not return until it is closed.
+            Thread(target=webbrowser.open, args=(server.address_for_one_visit(),), daemon=True).start()
+        server.run()
 
 
 @command.command()

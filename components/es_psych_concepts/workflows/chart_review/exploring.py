@@ -6,7 +6,7 @@ from typing import NamedTuple
 from ..cohort.file import Cohort
 from ..cohort.findings import LABELS, MENTIONS, Finding
 from ..extract.patients import NOT_MENTIONED
-from .index import OUTCOMES, best, subjects_of
+from .index import best, subjects_of
 from .record import Entry, record_of
 
 Subject = tuple[str, str]
@@ -35,20 +35,18 @@ class Case(NamedTuple):
 
     @property
     def supporting(self) -> list[Finding]:
-        return [each for each in self.findings if not each.is_rejected and each.status == self.status]
+        return [each for each in self.findings if each.standing == self.status != NOT_MENTIONED]
 
-    @property
-    def shown(self) -> list[Finding]:
-        """Those that the status rests on before the others. A decision moves none of them."""
-        undecided = sorted((each for each in self.findings if not each.decision), key=_strength)
-        decided = sorted((each for each in self.findings if each.decision), key=_recency)
-        chosen = set(map(id, undecided[:_OPEN_SHOWN] + decided[-_DECIDED_SHOWN:]))
-        return sorted((each for each in self.findings if id(each) in chosen), key=_strength)
+    def shown(self, status: str) -> list[Finding]:
+        """The evidence for this status. A finding stays in its place when a decision takes that status from it."""
+        own = [each for each in self.findings if status in (each.standing, each.as_found.status)]
+        decided = sorted((each for each in own if each.decision), key=_recency)
+        chosen = set(map(id, [each for each in own if not each.decision][:_OPEN_SHOWN] + decided[-_DECIDED_SHOWN:]))
+        return [each for each in own if id(each) in chosen]
 
-
-def _strength(finding: Finding) -> int:
-    as_found = Finding(finding.kind, finding.note, finding.label, 0, 0, finding.found or finding.cells)
-    return OUTCOMES.index(as_found.status)
+    def others(self, shown: list[Finding]) -> Counter[str]:
+        """The number of the other findings, by status."""
+        return Counter(each.standing for each in self.findings) - Counter(each.standing for each in shown)
 
 
 def _recency(finding: Finding) -> tuple[bool, int]:
@@ -83,7 +81,7 @@ def findings_on(cohort: Cohort, record: list[Entry], subject: Subject) -> list[F
 def case_of(cohort: Cohort, person: int, subject: Subject) -> Case:
     record = record_of(cohort, person)
     findings = findings_on(cohort, record, subject)
-    return Case(record, best(NOT_MENTIONED if each.is_rejected else each.status for each in findings), findings)
+    return Case(record, best(each.standing for each in findings), findings)
 
 
 def find_note(cohort: Cohort, typed: str) -> int | None:

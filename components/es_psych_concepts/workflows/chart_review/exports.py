@@ -1,5 +1,6 @@
 """A look at an export before it goes into a cohort: how it would be read, or what the reader has to be told."""
 
+import os
 import re
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -43,11 +44,11 @@ class Preview:
     @property
     def asked(self) -> list[str]:
         """The settings that would settle the doubt, the likeliest first."""
-        return settings_in(self.doubt)
+        return sorted(settings_in(self.doubt), key="duplicate_ids".__ne__)
 
     def refuse(self, error: Exception) -> None:
-        self.doubt = str(error).replace(f"{self.source.path.parent}", "").replace(" /", " ").replace(" \\", " ")
-        self.doubt = self.doubt.lstrip("/\\")
+        """Without the folder that the export was copied to, which means nothing to the user."""
+        self.doubt = str(error).replace(f"{self.source.path.parent}{os.sep}", "")
 
 
 def settings_in(message: str) -> list[str]:

@@ -8,7 +8,7 @@ from es_psych_concepts.core.mention import STATUSES
 
 from ..cohort.decisions import now
 from ..cohort.file import Cohort
-from ..cohort.findings import CHANGED, CONFIRMED, MENTIONS, REJECTED, Finding, flags_of
+from ..cohort.findings import CHANGED, CONFIRMED, MENTIONS, REJECTED, Finding
 from ..cohort.templates import cover, keyed
 from ..extract.patients import NOT_MENTIONED, status_of
 from ..extract.progress import Progress, silent
@@ -97,7 +97,7 @@ def template_of(cohort: Cohort, key: int) -> Template | None:
 def flags_for(choice: str, example: Finding) -> tuple[str, ...] | None:
     """What "confirmed", "rejected" or a status makes of the group's mentions."""
     if choice in (CONFIRMED, REJECTED):
-        return flags_of(example.found or {}) if choice == CONFIRMED else None
+        return example.as_found.flags if choice == CONFIRMED else None
     if choice not in STATUSES:
         raise Refused("decide.bad_status")
     return () if choice == STATUSES[0] else (choice,)

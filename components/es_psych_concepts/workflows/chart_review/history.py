@@ -15,6 +15,9 @@ class Logged(NamedTuple):
     note: int
     kind: str
     label: str
+    start: int
+    end: int
+    shift: int
     verdict: str
     cells: str
     reviewer: str
@@ -28,9 +31,8 @@ class Logged(NamedTuple):
 
     @property
     def finding(self) -> Finding:
-        """At its place in `ahead + words + behind`."""
-        start = len(self.ahead)
-        return Finding(self.kind, self.note, self.label, start, start + len(self.words), json.loads(self.cells))
+        place = self.start + self.shift, self.end + self.shift
+        return Finding(self.kind, self.note, self.label, *place, json.loads(self.cells))
 
 
 def latest(cohort: Cohort, only_troubled: bool, before: int, count: int) -> list[Logged]:

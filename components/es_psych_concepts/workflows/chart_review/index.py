@@ -15,9 +15,9 @@ from es_psych_concepts.core.keys import SCALES_KEY
 from es_psych_concepts.vocabulary import Vocabulary
 
 from ..cohort.file import AMONG, Cohort
-from ..cohort.findings import LABELS, MENTIONS, Finding, flags_of
+from ..cohort.findings import LABELS, MENTIONS, Finding
 from ..cohort.templates import key_of
-from ..extract.patients import AFFIRMED, DENIED, NOT_MENTIONED, OTHER, status_of
+from ..extract.patients import AFFIRMED, DENIED, NOT_MENTIONED, OTHER
 from ..extract.progress import Progress, silent
 
 STANDINGS = AFFIRMED, DENIED, OTHER
@@ -159,9 +159,8 @@ def subjects_of(finding: Finding, vocabulary: Vocabulary) -> Iterator[tuple[str,
 def _support(findings: Iterable[tuple[Finding, int | None]], vocabulary: Vocabulary) -> _Support:
     support: _Support = {}
     for finding, key in findings:
-        status = NOT_MENTIONED if finding.is_rejected else finding.status
         for subject in subjects_of(finding, vocabulary):
-            support.setdefault(subject, {}).setdefault(status, []).append((finding, key))
+            support.setdefault(subject, {}).setdefault(finding.standing, []).append((finding, key))
     return support
 
 
@@ -189,8 +188,7 @@ def _members(
             groups.setdefault(key, []).append(finding)
     for key, (first, *others) in groups.items():
         by_status = support[MENTIONS, first.label]
-        own = Counter(NOT_MENTIONED if each.is_rejected else each.status for each in (first, *others))
+        own = Counter(each.standing for each in (first, *others))
         now, rest = best(by_status), best(status for status, every in by_status.items() if len(every) > own[status])
         changes = [int(counts and best((rest, outcome)) != now) for outcome in OUTCOMES]
-        shelf = status_of(flags_of(first.found or {}))
-        yield key, first.label, shelf, first.note, int(counts), 1 + len(others), *changes
+        yield key, first.label, first.as_found.status, first.note, int(counts), 1 + len(others), *changes

@@ -42,6 +42,8 @@ def _sentences(sample: Sample, name: str, attempts: int, t: Texts) -> Iterator[s
     if attempts > 1:
         yield t("validate.m_attempts", count=attempts)
     yield t("validate.m_judged", count=len({each.reviewer for each in sample.patients}))
+    if revised := sum(each.blind_judgement not in (None, each.judgement) for each in sample.patients):
+        yield t("validate.m_revised", count=revised)
     if unsure := sample.judged(True, UNSURE) + sample.judged(False, UNSURE):
         yield t("validate.m_unsure", count=unsure, having=sample.judged(True, UNSURE))
     if withdrawn := sum(design["drawn"]) - len(sample.patients):

@@ -30,6 +30,8 @@ class Drawn(NamedTuple):
     affirmed: int
     digest: bytes
     judgement: str | None
+    # What it was when the figures were first shown, and with them what the output had said.
+    blind_judgement: str | None
     reviewer: str | None
 
 
@@ -86,7 +88,7 @@ def draw(cohort: Cohort, subject: Subject, sizes: tuple[int, int], reviewer: str
         patients = generator.sample(drawn[0] + drawn[1], sum(map(len, drawn)))
         for position, patient in enumerate(patients, 1):
             digest = digest_of(record_by_id(cohort, patient))
-            cohort.insert("sampled", [(sample, position, patient, int(patient in having), digest, None, None, None)])
+            cohort.insert("sampled", [(sample, position, patient, int(patient in having), digest, *[None] * 4)])
     return sample
 
 
@@ -115,3 +117,6 @@ def judge(cohort: Cohort, sample: int, position: int, judgement: str, reviewer: 
         query = "UPDATE sampled SET judgement = ?, reviewer = ?, time = ? WHERE sample = ? AND position = ?"
         if not cohort.db.execute(query, (judgement, reviewer, now(), sample, position)).rowcount:
             raise Refused("decide.outdated")
+        if not cohort.one("SELECT count(*) FROM sampled WHERE sample = ? AND judgement IS NULL", sample):
+            query = "UPDATE sampled SET blind_judgement = judgement WHERE sample = ? AND blind_judgement IS NULL"
+            cohort.db.execute(query, (sample,))

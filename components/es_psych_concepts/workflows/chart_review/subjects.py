@@ -2,7 +2,9 @@
 
 from functools import cached_property
 
+from es_psych_concepts.core.folding import fold
 from es_psych_concepts.core.keys import DIAGNOSES_KEY, MEDICATIONS_KEY, SCALES_KEY
+from es_psych_concepts.core.texts import text_table
 from es_psych_concepts.vocabulary import Wording, load_vocabulary
 from es_psych_concepts.vocabulary.medications import Ingredient, ingredients_of
 from es_psych_concepts.vocabulary.scales import Scale, scales_of
@@ -40,11 +42,18 @@ class Subjects:
 
     def name(self, kind: str, label: str) -> str:
         if kind == MEDICATIONS_KEY:
+            # The first of an ingredient's names is its Spanish one, except for those in this table.
+            if label in text_table("ingredient"):
+                return self.wording.texts(f"ingredient.{label}")
             names = self._ingredients[label].names if label in self._ingredients else ()
             return names[0] if names and self.language == "es" else label
         if kind == SCALES_KEY:
             return self._scales[label].name if label in self._scales else label
         return (self._diagnoses if kind == DIAGNOSES_KEY else self.wording).name(label)
+
+    def by_name(self, kind: str) -> list[tuple[str, str]]:
+        """Each label with its name, in the names' order."""
+        return sorted(((label, self.name(kind, label)) for label in self.labels(kind)), key=lambda each: fold(each[1]))
 
     def definition(self, kind: str, label: str) -> str:
         if kind in (MEDICATIONS_KEY, SCALES_KEY):

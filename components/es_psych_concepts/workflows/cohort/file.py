@@ -163,6 +163,11 @@ def open_cohort(path: Path, *, create: bool = False, alone: bool = False) -> Ite
             yield cohort
 
 
+def scratch_of(path: Path) -> Path:
+    """Where `cohort open` keeps an export until it is added. It is beside the cohort, to be guarded as that is."""
+    return path.resolve().with_name(f"{path.name}-temporary")
+
+
 def _check_format(db: sqlite3.Connection, path: Path, create: bool) -> None:
     if not table_names(db) and not path.stat().st_size:
         if not create:

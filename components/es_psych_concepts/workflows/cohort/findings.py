@@ -2,14 +2,14 @@
 
 import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 from es_psych_concepts.core.keys import DIAGNOSES_KEY, MEDICATIONS_KEY, REVIEW_KEY, SCALES_KEY
 from es_psych_concepts.core.mention import FLAGS, Evidence, Mention
 from es_psych_concepts.vocabulary import Vocabulary
 
-from ..extract.patients import AFFIRMED, OTHER, status_of
+from ..extract.patients import AFFIRMED, NOT_MENTIONED, OTHER, status_of
 from ..extract.tables import Rows, Tables
 
 MENTIONS, LABELS = "mentions", "labels"
@@ -81,6 +81,16 @@ class Finding:
         if self.kind == MEDICATIONS_KEY:
             return OTHER if self.cells["action"] == "other" else AFFIRMED
         return status_of(self.flags)
+
+    @property
+    def standing(self) -> str:
+        """The patient's status, if this were all that their notes said."""
+        return NOT_MENTIONED if self.is_rejected else self.status
+
+    @property
+    def as_found(self) -> "Finding":
+        """Before any decision. What a reviewer added stays as it is."""
+        return replace(self, cells=self.found or self.cells, decision=None) if self.decision else self
 
     @property
     def cues(self) -> tuple[Evidence, ...]:

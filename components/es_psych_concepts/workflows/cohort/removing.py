@@ -1,5 +1,6 @@
 """Take patients or notes out of a cohort, and leave none of their text in the file."""
 
+import shutil
 from collections.abc import Sequence
 from hashlib import blake2b
 from pathlib import Path
@@ -11,7 +12,7 @@ from es_psych_concepts.io.readers.ids import plain_id
 from ..extract.patients import Criteria
 from ..extract.store import quoted, table_names
 from ..extract.summaries import summarise
-from .file import Cohort, open_cohort
+from .file import Cohort, open_cohort, scratch_of
 
 
 class Withdrawn:
@@ -51,6 +52,7 @@ def remove(path: Path, patients: Sequence[str] = (), note_ids: Sequence[str] = (
             removed = cohort.one("SELECT count(*) FROM leaving")
         # Deleted rows are overwritten with zeros, but SQLite may have left copies where it moved them between pages.
         cohort.db.execute("VACUUM")
+    shutil.rmtree(scratch_of(path), ignore_errors=True)
     return removed
 
 

@@ -92,6 +92,7 @@ CREATE TABLE sampled (
     affirmed INTEGER NOT NULL,
     digest BLOB NOT NULL,
     judgement TEXT,
+    blind_judgement TEXT,
     reviewer TEXT,
     time TEXT,
     PRIMARY KEY (sample, position)

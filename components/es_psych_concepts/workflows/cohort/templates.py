@@ -16,11 +16,11 @@ from es_psych_concepts.core.mention import FLAGS
 
 from .decisions import save_decision
 from .file import Cohort
-from .findings import MENTIONS, Finding, flags_of
+from .findings import MENTIONS, Finding
 
 # Of a sentence that runs on, this many characters on each side count.
 _ASIDE = 120
-_HEADING_WITHIN, _NOTES_AT_ONCE = 600, 200
+_HEADING_WITHIN, _MAX_LABEL, _NOTES_AT_ONCE = 600, 80, 200
 # Other numbers stay, since "ideación suicida: 0" is not "ideación suicida: 3".
 _STAMP = re.compile(r"\b(?:\d{1,4}[-/]\d{1,2}[-/]\d{2,4}|\d{1,2}:\d\d|\d{5,})\b")
 _LABEL = re.compile(r"[^:.\n]{2,50}:(?!\d)")
@@ -44,7 +44,8 @@ def context_of(text: str, finding: Finding) -> Context:
     opening = opening if opening >= 0 else finding.start
     # A field's answer may follow its sentence, and the rules may have missed it.
     last = text[finding.start : closing].rstrip()[-1:]
-    if last != "." and (answer := (_REPLY if last in "?:" else _SHORT_LINE).match(text, closing)):
+    reply = _REPLY if last in "?:" else _SHORT_LINE if last != "." and closing - opening <= _MAX_LABEL else None
+    if reply and (answer := reply.match(text, closing)):
         closing = answer.end()
     return Context(_heading(text, opening), max(opening, finding.start - _ASIDE), min(closing, finding.end + _ASIDE))
 
@@ -61,11 +62,10 @@ def _heading(text: str, opening: int) -> str:
 
 def key_of(text: str, finding: Finding) -> int:
     """The same for mentions that the pipeline read alike in the same words, whatever their case, accents and dates."""
-    assert finding.found
     heading, start, end = context_of(text, finding)
     words = heading, text[start : finding.start], text[finding.start : finding.end], text[finding.end : end]
     plain = "|".join(" ".join(each.split()) for each in words).rstrip(" .")
-    reading = finding.label, flags_of(finding.found), finding.found["section"], [cue.text for cue in finding.found_cues]
+    reading = finding.label, finding.as_found.flags, finding.cells["section"], [cue.text for cue in finding.found_cues]
     content = _STAMP.sub("#", fold(f"{plain}{reading}")).encode()
     return int.from_bytes(blake2b(content, digest_size=8).digest(), signed=True)
 
