@@ -16,5 +16,6 @@ def test_every_part_runs_and_leaves_only_its_figures(tmp_path):
     assert figures["workers"]["same_tables"] and figures["memory"]["notes"] == [100, 1000]
     assert min(figures["memory"]["peak_mb"]) > 50 and figures["length"]["unpunctuated"] > 0
     assert all(run["cpu_seconds"] > 0 for run in figures["cohort"]["runs"].values())
+    assert figures["pages"]["notes"] == [500, 5000] and min(figures["pages"]["seconds"]["patients"]) > 0
     assert "| Adding 5% more notes" in result.output
     assert "| Speed of two workers, over one |" in result.output

@@ -10,7 +10,7 @@ from es_psych_concepts.io.readers import Source, read_notes
 
 from ._command import Subcommand
 
-_PARTS = ("speed", "length", "workers", "memory", "cohort")
+_PARTS = ("speed", "length", "workers", "memory", "cohort", "pages")
 _MIN_NOTES, _MAX_NOTES = 3, 3000
 
 

@@ -8,7 +8,7 @@ from typing import Any
 import psutil
 import spacy
 
-from . import cohort
+from . import cohort, pages
 from .command import run_extract
 from .notes import Dealer
 from .pipeline import growth, rates
@@ -55,6 +55,7 @@ PARTS: dict[str, Callable[[list[str], float, Path], Figures]] = {
     "workers": _workers,
     "memory": _memory,
     "cohort": cohort.measure,
+    "pages": pages.measure,
 }
 
 
@@ -96,3 +97,5 @@ def _rows(figures: dict[str, Figures]) -> Iterator[tuple[str, str, str]]:
         yield "The same, with no punctuation", f"{length['unpunctuated']:.1f}", "one sentence"
     if "cohort" in figures:
         yield from cohort.rows(figures["cohort"])
+    if "pages" in figures:
+        yield from pages.rows(figures["pages"])
