@@ -2,7 +2,9 @@
 
 import re
 import warnings
+from operator import itemgetter
 
+from spacy.lang import lex_attrs
 from spacy.language import Language
 from spacy.tokenizer import Tokenizer
 
@@ -12,6 +14,19 @@ from es_psych_concepts.core.paths import ASSETS
 # Decomposed accents, soft hyphens and zero-width joiners belong to the word they stand in.
 _LETTER = r"(?:[^\W\d_]|[\u0300-\u036f\u00ad\u200c\u200d])"
 TOKEN = re.compile(rf"{_LETTER}+|\d+(?:[.,]\d+)*|\S")
+# Most of the tokenizer's time goes on the attributes of new words. These give the same values without leaving C.
+_BUILT_IN = {
+    lex_attrs.lower: str.lower,
+    lex_attrs.prefix: itemgetter(0),
+    lex_attrs.suffix: itemgetter(slice(-3, None)),
+    lex_attrs.is_alpha: str.isalpha,
+    lex_attrs.is_ascii: str.isascii,
+    lex_attrs.is_digit: str.isdigit,
+    lex_attrs.is_lower: str.islower,
+    lex_attrs.is_space: str.isspace,
+    lex_attrs.is_title: str.istitle,
+    lex_attrs.is_upper: str.isupper,
+}
 
 
 def make_tokenizer(nlp: Language) -> Tokenizer:
@@ -26,6 +41,8 @@ def make_tokenizer(nlp: Language) -> Tokenizer:
     tokenizer = Tokenizer(nlp.vocab, rules={}, infix_finditer=re.compile(rf"{first}{TOKEN.pattern}").finditer)
     if hasattr(tokenizer, "max_cache_size"):  # spaCy 3.8 stops caching at 10,000 chunks, which 70 notes fill
         tokenizer.max_cache_size = MAX_CACHED_WORDS
+    getters = nlp.vocab.lex_attr_getters  # type: ignore[attr-defined]
+    getters.update({attribute: _BUILT_IN[getter] for attribute, getter in getters.items() if getter in _BUILT_IN})
     return tokenizer
 
 

@@ -12,6 +12,7 @@ from .punctuation import Punctuator
 
 _DOTS = frozenset("•·▪●○◦*")
 _PUNCTUATION = frozenset(".,;:")
+_ENDINGS = frozenset(".:")
 _MAX_ITEM_WORDS = 4
 _MAX_BRACKET_WORDS = 12
 _MIN_RUN_ON_WORDS = 3
@@ -20,9 +21,8 @@ _LONG_RUN = 30
 # A writer who sets a mark in so many words means the gaps between them.
 _PUNCTUATED = 9
 # How likely the model must find any mark, and a full stop.
-_SURE_OF_FAINT, _SURE_OF_ITEM, _SURE_OF_CLAUSE = 0.2, 0.35, 0.35
+_SURE_OF_ITEM, _SURE_OF_CLAUSE = 0.35, 0.35
 _SURE_AT_LINE_END = 0.3
-_SURE_IF_PUNCTUATED = 0.9
 
 
 def marked_edges(words: Words, lines: Lines, sentences: list[tuple[int, int]]) -> Iterator[tuple[int, str]]:
@@ -88,15 +88,16 @@ def missing_edges(
     for start, end in run_on:
         inner = sum(map(_PUNCTUATION.__contains__, folded[start : end - 1]))
         is_punctuated = marks * _PUNCTUATED > len(words) and end - start < _LONG_RUN // 2 * (inner + 1)
-        is_punctuated &= folded[end - 1] == "."
+        if is_punctuated and not _ENDINGS.isdisjoint(folded[end - 2 : end]):
+            continue
         for position, any_mark, full_stop in model.marks(folded, start, end):
             if texts[position].istitle() and texts[position - 1].islower():
                 yield position, CLAUSE
-            elif any_mark > (_SURE_IF_PUNCTUATED if is_punctuated else _SURE_OF_ITEM):
+            elif any_mark > _SURE_OF_ITEM:
                 yield position, CLAUSE if full_stop > _SURE_OF_CLAUSE else ITEM
-            elif not is_punctuated and position in words.line_breaks and any_mark > _SURE_AT_LINE_END:
+            elif position in words.line_breaks and any_mark > _SURE_AT_LINE_END:
                 yield position, CLAUSE
-            elif not is_punctuated and any_mark > _SURE_OF_FAINT and folded[position - 1] not in joiners:
+            elif folded[position - 1] not in joiners:
                 yield position, FAINT
 
 

@@ -14,7 +14,7 @@ from es_psych_concepts.core.paths import ASSETS
 # A gap's features are named by where their words stand: c and d before it, e and f after it.
 _SIDES = "bcdefg"
 _PAD = ["|"] * 3
-# Below this, no use is made of a gap's odds.
+# Below this chance of a mark, a gap is not even a faint edge.
 _FLOOR = 0.2
 
 

@@ -17,6 +17,7 @@ from es_psych_concepts.matching.words import BULLETS, Words, words_of
 from es_psych_concepts.vocabulary import Section
 
 from ..base import VocabularyPipe
+from ..batches import InBatches
 from .sentences import add_sentence_starts, opens_with_label
 
 _MAX_TITLE_WORDS = 10
@@ -35,7 +36,32 @@ class _Heading(NamedTuple):
     section: Section
 
 
-class Sectioner(VocabularyPipe):
+class _Part:
+    """A note, or a part of it that the caller marked, and the places in it where a heading may stand."""
+
+    def __init__(self, words: Words, starts: set[int], start: int, end: int, label: str) -> None:
+        self.words, self.starts, self.start, self.end, self.label = words, starts, start, end, label
+        folded = words.folded
+        colons = [mark for mark in words.marks if folded[mark] == ":" and start <= mark < end]
+        before_colon = (i for colon in colons for i in range(max(start, colon - _MAX_TITLE_WORDS), colon))
+        # Where a heading would open, by the first word of its title.
+        openings = {first: first for first in before_colon if words.texts[first][0].isupper() or first == start}
+        inner = sorted(i for i in starts | {start} if start <= i < end)
+        for opening, after in reversed(list(pairwise([*inner, end]))):
+            first, last = opening, min(end - 1, opening + 3)
+            while first < last and (folded[first] in _DECORATION or folded[first].isdigit()):
+                first += 1
+            title = folded[first : first + _MAX_TITLE_WORDS + 1]
+            if after - first <= len(title) or words.texts[first].isupper() or ":" in title or "-" in title:
+                openings[first] = opening
+        self.openings = openings
+
+    def search(self) -> Search:
+        stretches = [(first, min(self.end, first + _MAX_TITLE_WORDS)) for first in sorted(self.openings)]
+        return Search(self.words.texts, stretches)
+
+
+class Sectioner(InBatches, VocabularyPipe):
     """`psych_sections`: divides a note at its headings.
 
     Spans that a caller left in the group, labelled with a title such as a column's name, are parts of the note. Nothing
@@ -76,25 +102,27 @@ class Sectioner(VocabularyPipe):
                 return match.value.id
         return snake_case
 
-    def __call__(self, doc: Doc) -> Doc:
+    def annotate(self, docs: list[Doc]) -> None:
+        notes = [self._parts(doc) for doc in docs]
+        found = iter(self._titles.find_each([part.search() for parts in notes for part in parts], anchored=True))
+        for doc, parts in zip(docs, notes, strict=True):
+            sections = [section for part in parts for section in self._divide(part, next(found))]
+            if sections:
+                add_sentence_starts(doc, [edge for start, end, _ in sections for edge in (start, end)])
+            doc.spans[SECTIONS_KEY] = [parts[0].words.span(doc, *section) for section in sections]
+
+    def _parts(self, doc: Doc) -> list[_Part]:
         words = words_of(doc)
-        parts = [
+        marked = [
             (words.position(part.start), words.position(part.end), self.section_id(part.label_))
             for part in doc.spans.get(SECTIONS_KEY, ())
         ]
         starts = {start for start, _ in words.sentences(doc)}
-        sections = [
-            section
-            for start, end, label in parts or [(0, len(words), "")]
-            for section in self._divide(words, starts, start, end, label)
-        ]
-        if sections:
-            add_sentence_starts(doc, [edge for start, end, _ in sections for edge in (start, end)])
-        doc.spans[SECTIONS_KEY] = [words.span(doc, *section) for section in sections]
-        return doc
+        return [_Part(words, starts, *part) for part in marked or [(0, len(words), "")]]
 
-    def _divide(self, words: Words, starts: set[int], start: int, end: int, label: str) -> list[tuple[int, int, str]]:
-        headings = list(self._headings(words, starts, start, end))
+    def _divide(self, part: _Part, titles: list[Match[Section]]) -> list[tuple[int, int, str]]:
+        words, starts, start, end, label = part.words, part.starts, part.start, part.end, part.label
+        headings = list(self._headings(part, titles))
         limits = [heading.start for heading in headings] + [end]
         pieces = [(start, limits[0], label)]
         for heading, limit in zip(headings, limits[1:], strict=True):
@@ -102,24 +130,10 @@ class Sectioner(VocabularyPipe):
             pieces += [(heading.start, close, heading.section.id), (close, limit, label)]
         return [piece for piece in pieces if piece[0] < piece[1] and piece[2]]
 
-    def _headings(self, words: Words, starts: set[int], start: int, end: int) -> Iterator[_Heading]:
+    def _headings(self, part: _Part, titles: list[Match[Section]]) -> Iterator[_Heading]:
         """Known titles that a colon follows, or that stand alone, or that open a sentence in capitals."""
-        folded = words.folded
-        colons = [mark for mark in words.marks if folded[mark] == ":" and start <= mark < end]
-        before_colon = (i for colon in colons for i in range(max(start, colon - _MAX_TITLE_WORDS), colon))
-        # Where a heading would open, by the first word of its title.
-        openings = {first: first for first in before_colon if words.texts[first][0].isupper() or first == start}
-        inner = sorted(i for i in starts | {start} if start <= i < end)
-        for opening, after in reversed(list(pairwise([*inner, end]))):
-            first, last = opening, min(end - 1, opening + 3)
-            while first < last and (folded[first] in _DECORATION or folded[first].isdigit()):
-                first += 1
-            title = folded[first : first + _MAX_TITLE_WORDS + 1]
-            if after - first <= len(title) or words.texts[first].isupper() or ":" in title or "-" in title:
-                openings[first] = opening
-        stretches = [(first, min(end, first + _MAX_TITLE_WORDS)) for first in sorted(openings)]
-        done = start
-        (titles,) = self._titles.find_each([Search(words.texts, stretches)], anchored=True)
+        words, starts, start, end, openings = part.words, part.starts, part.start, part.end, part.openings
+        folded, done = words.folded, start
         for match in sorted(titles, key=_longest_first):
             first, opening = match.outer_start, openings[match.outer_start]
             if opening < done or not words.line_breaks.keys().isdisjoint(range(first + 1, match.end)):
