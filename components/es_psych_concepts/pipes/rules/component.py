@@ -13,6 +13,7 @@ from spacy.pipeline import SpanRuler
 from spacy.tokens import Doc, Span
 
 from es_psych_concepts.core.errors import UserError
+from es_psych_concepts.core.fields import FAINT
 from es_psych_concepts.core.keys import EDGES_KEY
 from es_psych_concepts.matching.automaton import Automaton, Match, Search
 from es_psych_concepts.matching.notation import Notation
@@ -168,9 +169,7 @@ class ConceptRuler(InBatches, VocabularyPipe, SpanRuler):
         check_tokenizer(self.nlp)
         notes = list(map(words_of, docs))
         searches = [
-            Search(
-                words.texts, words.sentences(doc), [words.position(each.start) for each in doc.spans.get(EDGES_KEY, ())]
-            )
+            Search(words.texts, words.sentences(doc), [words.position(each.start) for each in _likely_edges(doc)])
             for doc, words in zip(docs, notes, strict=True)
         ]
         found = find_rejoined(self._automaton, notes, searches, QUOTES)
@@ -187,6 +186,10 @@ class ConceptRuler(InBatches, VocabularyPipe, SpanRuler):
 
     def set_annotations(self, doc: Doc, matches: Iterable[Span]) -> None:
         doc.spans[str(self.key)] = list(matches)
+
+
+def _likely_edges(doc: Doc) -> Iterator[Span]:
+    return (edge for edge in doc.spans.get(EDGES_KEY, ()) if edge.label_ != FAINT)
 
 
 def _spans(doc: Doc, verdicts: list[Verdict]) -> list[Span]:
