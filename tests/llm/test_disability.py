@@ -121,7 +121,7 @@ def test_passages_go_to_a_reviewer_and_the_decisions_come_back(compare, server, 
     book, decisions = tmp_path / "review.xlsx", tmp_path / "decisions.jsonl"
     run("review", "export", tmp_path / "notes.csv", "--passages", "--format", "xlsx", "--out", book, *extraction)
     workbook = openpyxl.load_workbook(book)
-    workbook["review"]["D3"] = "yes"
+    workbook["review"]["F3"] = "yes"
     workbook.save(book)
     assert run("review", "import", book, "--pipeline", CONCEPT, "--out", decisions).exit_code == 0
 

@@ -104,3 +104,8 @@ def test_the_automaton_agrees_with_regular_expressions(before, mention, after, l
         for following, last in stretches(f"(?:{after[1]})?")
         if (touching, following) == (start, end)
     }
+
+
+def test_a_phrase_may_need_a_word_elsewhere_in_the_text():
+    assert matched("tab & @mood", "Triste desde ayer, TAB") == ["TAB"]
+    assert matched("tab & @mood", "Losartán TAB") == []

@@ -18,6 +18,8 @@ _MAX_ANSWER_WORDS = 16
 _MAX_LABEL_WORDS = 8
 _MAX_BOX_WORDS = 30
 _MAX_LONE_LABEL_WORDS = 4
+# Such a word at the end of a line is part of the label: "Intentos previos".
+_NEVER_BARE = frozenset(("historical", "family"))
 _CLOSES_EMPTY = frozenset(".,;|")
 
 
@@ -91,7 +93,7 @@ class Form:
             return match.end >= self._lines.end_of(match.start) - 1  # or else it is the number of an item
         if separator > Separator.NONE or not all(map(str.isalpha, words.folded[match.start : match.end])):
             return separator >= match.value.needs
-        if match.value.form == "open" or match.end not in self._answered_ends:
+        if match.value.verdict in _NEVER_BARE or match.value.form == "open" or match.end not in self._answered_ends:
             return False
         if match.end < len(words) and words.texts[match.end].islower() and not self._is_in_checklist(match):
             return False  # the line is wrapped

@@ -81,7 +81,7 @@ class Labels:
             return start
         if slot.separator in (Separator.CELL, Separator.LEADER) and end - start <= _MAX_ITEM_WORDS:
             return start
-        most = _MAX_BARE_WORDS if slot.separator == Separator.NONE and not ends_line else _MAX_WORDS
+        most = _MAX_BARE_WORDS if slot.separator == Separator.NONE and (not ends_line or floor > line) else _MAX_WORDS
         return self._cut(start, end, most, answer is not None and answer.value.is_plural)
 
     def _cut(self, start: int, end: int, most: int, in_list: bool) -> int:

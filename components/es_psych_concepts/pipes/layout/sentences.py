@@ -85,7 +85,7 @@ class Sentencizer(InBatches, VocabularyPipe):
         before, after = words.folded[end - 1], words.texts[end + 1]
         if len(before) == 1 and before.isalpha():
             dotted = len(after) == 1 and after.isalpha() and words.folded[end + 2 : end + 3] == ["."]
-            return dotted or after.islower()
+            return dotted or after.islower() or before in self._abbreviations
         if before not in self._abbreviations:
             return False
         return not after.istitle() or (words.texts[end - 1].istitle() and end + 1 not in words.spaces)
