@@ -106,7 +106,10 @@ def test_the_example_opens_and_its_timeline_leads_to_the_evidence(tmp_path, star
     press(page, "ArrowRight")
     assert "50 mg/día" in page.inner_text("#about")
     go(page, "v")
-    assert page.inner_text("mark.chosen") == "sertralina"
+    page.go_back()
+    page.wait_for_selector(".evidence mark.chosen")
+    go(page, "v")
+    assert page.inner_text(".note mark.chosen") == "sertralina"
     assert page.inner_text(".timeline tr:has-text('PHQ-9')").split() == ["PHQ-9", "21", "18", "13", "8", "3"]
     page.click(".timeline tr:has-text('Ideación suicida') .negated")
     page.wait_for_selector("#about:has-text('Negado por «Niega»')")

@@ -120,9 +120,9 @@ def test_a_decision_whose_note_changed_is_shown_and_counts_only_if_its_passage_i
 def test_a_withdrawn_patient_takes_their_decisions_along(study):
     study.do(deciding.add, study.place("n3", "angustiada", "anxiety"), "affirmed", "Inés")
     study.decide("n5", "ansiedad", "anxiety", "rejected")
+    (left := study.folder / "study.sqlite-temporary" / "upload-1").mkdir(parents=True)
     remove(study.path, ["bea"])
-    content = study.path.read_bytes()
-    assert b"angustiada" not in content and b"bea" not in content.replace(b"bear", b"").split(b"\0")
+    assert b"angustiada" not in study.path.read_bytes() and not left.exists()
     assert study.query("SELECT label, verdict FROM decisions") == [("anxiety", "rejected")]
     assert "dan" not in study.statuses("anxiety")
 

@@ -9,6 +9,7 @@ from pathlib import Path
 from threading import Event
 
 import httpx
+import openpyxl
 import psutil
 import pytest
 from click.testing import CliRunner
@@ -21,7 +22,7 @@ from es_psych_concepts.app.workspace import Workspace
 from es_psych_concepts.cli import main
 from es_psych_concepts.core.texts import text_table
 from es_psych_concepts.io.readers import Source
-from es_psych_concepts.workflows.chart_review import samples
+from es_psych_concepts.workflows.chart_review import deciding, samples
 from es_psych_concepts.workflows.cohort.adding import add_notes
 from es_psych_concepts.workflows.spec import PipelineSpec
 
@@ -255,6 +256,36 @@ def test_a_conflict_with_the_cohort_is_asked_too_and_the_upload_goes_once_it_is_
     page = visitor.submit(visitor.submit(page, duplicate_ids="number"))
     assert "Notas nuevas: 1." in page.text_content() and study.statuses("insomnia")["zoe"] == "affirmed"
     assert not list(study.folder.glob("*-temporary/*"))
+
+
+def test_a_sheet_is_chosen_and_so_are_folders_as_patients(visitor):
+    book, content = openpyxl.Workbook(), io.BytesIO()
+    for sheet, header in ((book.active, ["paciente", "texto"]), (book.create_sheet("Mayo"), ["historia", "evolución"])):
+        sheet.append(header)
+        sheet.append(["7", f"Refiere insomnio desde hace días, en {sheet.title}."])
+    book.save(content)
+    page = visitor.upload(content.getvalue(), "notas.xlsx")
+    assert "tienen tablas distintas" in page.text_content()
+    assert "en Mayo" in visitor.submit(page, sheet="Mayo").get_element_by_id("as-read").text_content()
+
+    with zipfile.ZipFile(content := io.BytesIO(), "w") as archive:
+        archive.writestr("p1/a.txt", "Insomnio.")
+        archive.writestr("p2/b.txt", "Ansiedad.")
+    page = visitor.submit(visitor.upload(content.getvalue(), "notas.zip"), patient_column="folder")
+    assert page.xpath("//*[@id='as-read']//td[1]/text()") == ["p1", "p2"]
+
+
+def test_a_label_of_a_whole_note_is_shown_and_can_be_rejected(study, visitor):
+    def label(cohort):
+        with cohort.transaction():
+            cohort.insert("labels", [(5, "anxiety")])
+            deciding.settle(cohort, [5])
+
+    study.do(label)
+    assert "en qué palabras" in visitor.text("/patients?kind=mentions&label=anxiety")
+    assert study.statuses("anxiety")["eva"] == "affirmed"
+    visitor.client.post("/decisions", data=places(visitor.page("/record/5"))[0] | {"choice": "rejected"})
+    assert "eva" not in study.statuses("anxiety") and "Rechazado" in visitor.text("/decisions")
 
 
 def test_a_file_that_is_no_export_is_refused_by_its_cause(visitor):

@@ -53,6 +53,8 @@ def test_a_template_outlives_a_vocabulary_that_reads_it_otherwise(study):
 
 def test_only_the_same_words_in_the_same_context_are_a_group(study):
     alike = ["El 01/02/2024 a las 10:30 dice insomnio.", "el 13/11/2023 a las 9:05  dice INSOMNIO"]
+    footer = "El taller de manejo del insomnio se reúne los jueves en el aula grande."
+    alike += [f"EVOLUCIÓN\nEstable.\n{footer}", f"Plan: control. {footer}"]
     unlike = [
         *("Insomnio: 1", "Insomnio: 2", "¿Insomnio?\nAjá", "¿Insomnio?\nQué va", "Insomnio\nAjá", "Insomnio\nQué va"),
         *(
@@ -64,7 +66,7 @@ def test_only_the_same_words_in_the_same_context_are_a_group(study):
     ]
     study.add(**{f"x{n}": (f"p{n}", "2024-05-01", text) for n, text in enumerate(alike + unlike)})
     keys = [study.key(f"x{n}") for n in range(len(alike + unlike))]
-    assert keys[0] == keys[1] and len(set(keys)) == len(keys) - 1
+    assert keys[0] == keys[1] and keys[2] == keys[3] and len(set(keys)) == len(keys) - 2
 
 
 def test_the_thinnest_evidence_comes_first_and_the_reviewed_last(study):

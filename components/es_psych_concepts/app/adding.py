@@ -20,7 +20,7 @@ from es_psych_concepts.workflows.cohort.file import open_cohort
 from es_psych_concepts.workflows.extract.progress import Progress
 
 from . import progress
-from .pages import is_new, page, renew_index, workspace
+from .pages import frame_with, is_new, page, renew_index, workspace
 from .workspace import Workspace
 
 views = Blueprint("adding", __name__)
@@ -36,12 +36,11 @@ _OPTIONS = {
 @views.get("/add")
 def choose() -> str:
     if is_new():
-        return page("choose.html", is_example=False, release=None)
+        return page("choose.html")
     with open_cohort(workspace().path) as cohort:
+        frame_with(cohort)
         release = cohort.release if cohort.release != __version__ else None
-        return page(
-            "choose.html", is_example=cohort.about("is_example"), release=release, has_notes=not cohort.is_empty
-        )
+        return page("choose.html", is_example=cohort.about("is_example"), release=release, is_first=cohort.is_empty)
 
 
 @views.post("/add")
@@ -127,10 +126,12 @@ def _add(own: Workspace, source: Source | None) -> ResponseReturnValue:
         if source:
             own.preview = None
             own.discard(_UPLOAD)
+        then = renew_index(own.path, report)
+        if source:
             own.say("add.added", new=rows[intake.NEW], changed=rows[intake.CHANGED], same=rows[intake.SAME])
         for outcome in (intake.KEPT, intake.WITHDRAWN):
             if rows[outcome]:
                 own.say(f"add.{outcome}", count=rows[outcome])
-        return renew_index(own.path, report)
+        return then
 
     return progress.run("add", work)

@@ -118,18 +118,16 @@ def with_cohort(view: View) -> View:
     @wraps(view)
     def wrapper(**arguments: Any) -> ResponseReturnValue:
         if is_new():
-            return _instead("choose.html", is_example=False, release=None)
+            return _instead("choose.html")
         with open_cohort(workspace().path) as cohort:
             if request.method == "GET":
                 cohort.db.execute("BEGIN")  # the whole page shows one moment
             if cohort.is_empty:
-                return _instead("choose.html", is_example=False, release=None)
+                return _instead("choose.html")
             if cohort.about("unfinished") or cohort.has_older_tables:
                 return _instead("unfinished.html", was_stopped=cohort.about("unfinished"))
             g.subjects = workspace().subjects(cohort, texts().language)
-            if index.is_current(cohort):
-                g.totals = cohort.about("index")["totals"] | {"by_note": "patient" not in cohort.about("roles")}
-                g.troubled = count_troubled(cohort)
+            if frame_with(cohort):
                 return view(cohort, **arguments)
         job = workspace().start("index", partial(renew_index, workspace().path))
         if not job.ends_within(PATIENCE_SECONDS):
@@ -139,6 +137,14 @@ def with_cohort(view: View) -> View:
         return wrapper(**arguments)
 
     return wrapper
+
+
+def frame_with(cohort: Cohort) -> bool:
+    """Give the page's frame the cohort's totals, if its index is there to have them."""
+    if is_current := index.is_current(cohort):
+        g.totals = cohort.about("index")["totals"] | {"by_note": "patient" not in cohort.about("roles")}
+        g.troubled = count_troubled(cohort)
+    return is_current
 
 
 def _instead(template: str, /, **values: Any) -> ResponseReturnValue:

@@ -175,12 +175,13 @@ class Passage:
 
 
 def passage_of(text: str, finding: Finding, marks: list[Mark], glimpse: int = _GLIMPSE) -> Passage:
+    """Without a glimpse, it is just what the mentions of its template have in common."""
     if finding.kind == LABELS:
         return Passage("", "", "", [], "")
     if not finding.cells.get("sentence"):
         cells = {"sentence": sentence_around(text, finding.start, finding.end)}
         finding = Finding(finding.kind, finding.note, finding.label, finding.start, finding.end, cells)
-    heading, start, end = context_of(text, finding)
+    heading, start, end, needs_heading = context_of(text, finding)
     while start and text[start - 1 : start + 1].isalnum() and start < finding.start:
         start += 1
     while text[end - 1 : end + 1].isalnum() and finding.end < end < len(text):
@@ -190,7 +191,7 @@ def passage_of(text: str, finding: Finding, marks: list[Mark], glimpse: int = _G
         ahead = "…" + ahead.partition(" ")[2]
     if end + glimpse < len(text) and (glimpse or not _ENDS.search(text, end - 1, end + 2)):
         behind = behind.rpartition(" ")[0] + "…"
-    heading = "" if glimpse and heading in ahead else heading
+    heading = heading if (heading not in ahead if glimpse else needs_heading) else ""
     ahead, own, behind = (each.replace("\n", "¶").replace("\r", " ") for each in (ahead, text[start:end], behind))
     return Passage(heading, ahead, own, marks_within(marks, start, end), behind)
 

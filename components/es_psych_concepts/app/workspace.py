@@ -15,6 +15,8 @@ from es_psych_concepts.workflows.extract.layout import Layout
 from .archive import Archive
 from .jobs import Job, Work
 
+_SECONDS_TO_STOP = 5
+
 
 class Workspace:
     """A context manager, which leaves no file behind."""
@@ -35,6 +37,9 @@ class Workspace:
         return self
 
     def __exit__(self, *_: object) -> None:
+        if self.job:
+            self.job.stop()
+            self.job.ends_within(_SECONDS_TO_STOP)
         self.archive = None
         shutil.rmtree(self._scratch, ignore_errors=True)
 

@@ -153,8 +153,10 @@ if (names) {
   names.addEventListener("click", () => showNames(!sessionStorage.names));
 }
 
-// A link to a finding or a note that is on this page needs no new page.
 document.addEventListener("click", event => {
+  // Coming back from another page, she finds her place again.
+  if (chosen && event.target.closest("a")) history.replaceState(null, "", `#${chosen}`);
+  // A link to a finding or a note that is on this page needs no new page.
   const link = event.target.closest(".timeline a[href*='#']"), key = link?.hash.slice(1);
   if (!link || !(labelOf(key) || document.getElementById(key))) return;
   event.preventDefault();

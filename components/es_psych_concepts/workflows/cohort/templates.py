@@ -20,11 +20,14 @@ from .findings import MENTIONS, Finding
 
 # Of a sentence that runs on, this many characters on each side count.
 _ASIDE = 120
+_TELLING_WORDS = 8
 _HEADING_WITHIN, _MAX_LABEL, _NOTES_AT_ONCE = 600, 80, 200
 # Other numbers stay, since "ideación suicida: 0" is not "ideación suicida: 3".
 _STAMP = re.compile(r"\b(?:\d{1,4}[-/]\d{1,2}[-/]\d{2,4}|\d{1,2}:\d\d|\d{5,})\b")
 _LABEL = re.compile(r"[^:.\n]{2,50}:(?!\d)")
 _TITLE = re.compile(r"[^\W\d]+(?: [^\W\d]+){0,3}")
+_WORD = re.compile(r"[^\W\d]+")
+_ANSWERED = re.compile(r"[:?|]\s*\S")
 _REPLY = re.compile(r"\s*[^\n.]{1,40}")
 _SHORT_LINE = re.compile(r"[ \t\r]*\n\s*[^\n:]{1,20}(?=\n|$)")
 
@@ -35,6 +38,8 @@ class Context(NamedTuple):
     heading: str
     start: int
     end: int
+    # A few words may mean anything under another heading. A long sentence that repeats is the same wherever it stands.
+    needs_heading: bool
 
 
 def context_of(text: str, finding: Finding) -> Context:
@@ -43,11 +48,14 @@ def context_of(text: str, finding: Finding) -> Context:
     closing = max(finding.end, opening + len(sentence))
     opening = opening if opening >= 0 else finding.start
     # A field's answer may follow its sentence, and the rules may have missed it.
-    last = text[finding.start : closing].rstrip()[-1:]
-    reply = _REPLY if last in "?:" else _SHORT_LINE if last != "." and closing - opening <= _MAX_LABEL else None
+    last, rest = text[finding.start : closing].rstrip()[-1:], text[finding.end : closing]
+    may_be_label = last != "." and closing - opening <= _MAX_LABEL and not _ANSWERED.search(rest)
+    reply = _REPLY if last in "?:" else _SHORT_LINE if may_be_label else None
     if reply and (answer := reply.match(text, closing)):
         closing = answer.end()
-    return Context(_heading(text, opening), max(opening, finding.start - _ASIDE), min(closing, finding.end + _ASIDE))
+    start, end = max(opening, finding.start - _ASIDE), min(closing, finding.end + _ASIDE)
+    other_words = _WORD.findall(f"{text[start : finding.start]} {text[finding.end : end]}")
+    return Context(_heading(text, opening), start, end, len(other_words) < _TELLING_WORDS)
 
 
 def _heading(text: str, opening: int) -> str:
@@ -62,10 +70,11 @@ def _heading(text: str, opening: int) -> str:
 
 def key_of(text: str, finding: Finding) -> int:
     """The same for mentions that the pipeline read alike in the same words, whatever their case, accents and dates."""
-    heading, start, end = context_of(text, finding)
+    heading, start, end, needs_heading = context_of(text, finding)
+    heading = (heading or finding.cells["section"]) if needs_heading else ""
     words = heading, text[start : finding.start], text[finding.start : finding.end], text[finding.end : end]
     plain = "|".join(" ".join(each.split()) for each in words).rstrip(" .")
-    reading = finding.label, finding.as_found.flags, finding.cells["section"], [cue.text for cue in finding.found_cues]
+    reading = finding.label, finding.as_found.flags, [cue.text for cue in finding.found_cues]
     content = _STAMP.sub("#", fold(f"{plain}{reading}")).encode()
     return int.from_bytes(blake2b(content, digest_size=8).digest(), signed=True)
 
@@ -99,7 +108,7 @@ def cover_new_notes(cohort: Cohort) -> None:
     if identity != cohort.about("identity"):
         _learn_new_keys(cohort, [note for note in notes if note < first_new], concepts)
     templates = dict(cohort.db.execute("SELECT key, template FROM template_keys"))
-    has_it = "SELECT count(*) FROM decisions WHERE note = ? AND template = ? AND start < ? AND ? < end"
+    has_it = "SELECT count(*) FROM decisions WHERE note = ? AND +template = ? AND start < ? AND ? < end"
     for key, finding in keyed(cohort, notes, concepts):
         if key in templates and not cohort.one(has_it, finding.note, templates[key], finding.end, finding.start):
             cover(cohort, templates[key], finding)
