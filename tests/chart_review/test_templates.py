@@ -41,6 +41,13 @@ def test_one_decision_covers_future_notes_and_is_undone_as_one(study):
     assert study.do(groups.ranked, "decided", (), 0, 10) == []
 
 
+def test_a_sentence_copied_within_one_patient_is_decided_once_and_can_be_found_again(study):
+    study.add(**{f"x{n}": ("fay", f"2024-05-0{n}", "Sigue con ansiedad.") for n in (1, 2)})
+    assert study.do(groups.ranked, "affirmed", ["anxiety"], 0, 10) == []
+    assert study.do(groups.decide_group, study.key("x1", "anxiety"), "negated", "Inés") == 1
+    assert [(each.patients, each.mentions) for each in study.do(groups.ranked, "decided", (), 0, 10)] == [(1, 2)]
+
+
 def test_a_template_outlives_a_vocabulary_that_reads_it_otherwise(study):
     key = study.key("n3")
     study.do(groups.decide_group, key, "rejected", "Inés")

@@ -85,6 +85,15 @@ def test_corrections_after_the_draw_do_not_flatter_the_figures(study):
     assert "1 patient withdrew" in methods_paragraph(sample, "insomnia", 1, Texts("en"))
 
 
+def test_the_paragraph_tells_of_corrections_before_the_draw_only_if_they_bear_on_its_finding(study):
+    study.decide("n3", "insomnio", "insomnia", "rejected")
+    for concept in ("anxiety", "sleep"):
+        study.do(samples.draw, ("mentions", concept), (1, 1), "Inés")
+    paragraphs = [methods_paragraph(each, each.label, 2, Texts("en")) for each in study.do(samples.samples)]
+    assert ["corrected by review" in each for each in paragraphs] == [True, False]
+    assert "one of 2 samples" in paragraphs[0]
+
+
 def test_each_patient_of_a_stratum_is_as_likely_and_those_with_unread_notes_are_left_out(study):
     study.add(n7=("fay", "2024-06-01", "(CLOB)"))
     for seed in range(90):

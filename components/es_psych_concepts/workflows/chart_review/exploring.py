@@ -74,7 +74,7 @@ def findings_on(cohort: Cohort, record: list[Entry], subject: Subject) -> list[F
     """In the order of the record."""
     order, vocabulary = {each.note: position for position, each in enumerate(record)}, cohort.layout.vocabulary
     findings = cohort.findings(order, *((MENTIONS, LABELS) if subject[0] == MENTIONS else subject[:1]))
-    own = (each for each in findings if subject in subjects_of(each, vocabulary))
+    own = (each for each in findings if subject in subjects_of(each.kind, each.label, vocabulary))
     return sorted(own, key=lambda each: order[each.note])
 
 

@@ -57,7 +57,9 @@ def _groups(cohort: Cohort, where: str, *values: object) -> list[Group]:
 
 def ranked(cohort: Cohort, shelf: str, concepts: Sequence[str], start: int, count: int) -> list[Group]:
     """Of these concepts, or of all: first those on which the most patients' status rests alone."""
-    where = f"shelf = ? AND patients > 1 ORDER BY {_RANK} LIMIT ?"
+    # One that was decided is listed even if a single patient has it, so that it can be undone.
+    listed = "key IN (SELECT key FROM template_keys) AND mentions > 0" if shelf == DECIDED else "patients > 1"
+    where = f"shelf = ? AND {listed} ORDER BY {_RANK} LIMIT ?"
     if not concepts:
         return _groups(cohort, f"{where} OFFSET ?", shelf, count, start)
     found = [

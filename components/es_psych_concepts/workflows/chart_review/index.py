@@ -149,17 +149,15 @@ def _add_up(cohort: Cohort, people: str, sign: int) -> None:
 _Support = dict[tuple[str, str], dict[str, list[tuple[Finding, int | None]]]]
 
 
-def subjects_of(finding: Finding, vocabulary: Vocabulary) -> Iterator[tuple[str, str]]:
-    """The kinds and labels that a finding counts for."""
-    if finding.kind in (MENTIONS, LABELS):
-        return ((MENTIONS, label) for label in vocabulary.lineage(finding.label))
-    return iter([(finding.kind, finding.label)])
+def subjects_of(kind: str, label: str, vocabulary: Vocabulary) -> list[tuple[str, str]]:
+    """The kinds and labels that such a finding counts for."""
+    return [(MENTIONS, each) for each in vocabulary.lineage(label)] if kind in (MENTIONS, LABELS) else [(kind, label)]
 
 
 def _support(findings: Iterable[tuple[Finding, int | None]], vocabulary: Vocabulary) -> _Support:
     support: _Support = {}
     for finding, key in findings:
-        for subject in subjects_of(finding, vocabulary):
+        for subject in subjects_of(finding.kind, finding.label, vocabulary):
             support.setdefault(subject, {}).setdefault(finding.standing, []).append((finding, key))
     return support
 

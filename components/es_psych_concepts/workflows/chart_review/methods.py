@@ -4,7 +4,9 @@ from collections.abc import Iterator
 
 from es_psych_concepts.core.texts import Texts
 from es_psych_concepts.evaluation.estimates import Estimate
+from es_psych_concepts.evaluation.methods import Method
 from es_psych_concepts.evaluation.validation import accuracy
+from es_psych_concepts.pipelines import DEFAULT_PIPELINE
 
 from .samples import UNSURE, Sample
 
@@ -32,6 +34,8 @@ def methods_paragraph(sample: Sample, name: str, attempts: int, t: Texts) -> str
 def _sentences(sample: Sample, name: str, attempts: int, t: Texts) -> Iterator[str]:
     design = sample.design
     source = t(f"methods.{design['origin']}", **design["source"])
+    if (method := Method(*design["pipeline"])) != Method(DEFAULT_PIPELINE):
+        source += f"; {method.in_words(t)}"
     yield t(f"validate.m_output_{sample.kind}", name=name, source=source)
     if design["corrected"]:
         yield t("validate.m_corrected")

@@ -6,6 +6,7 @@ What the output said of each patient is stored with the sample, so no later corr
 import json
 import random
 from hashlib import blake2b
+from pathlib import Path
 from secrets import randbits
 from typing import Any, NamedTuple
 
@@ -14,14 +15,16 @@ from es_psych_concepts.vocabulary.folder import origin
 
 from ..cohort.decisions import now
 from ..cohort.file import Cohort
-from ..cohort.findings import IN_FORCE
+from ..cohort.findings import CONFIRMED, IN_FORCE
 from ..extract.patients import AFFIRMED
 from .deciding import Refused
 from .exploring import Subject
+from .index import subjects_of
 from .record import Entry, record_by_id
 
 YES, NO, UNSURE = JUDGEMENTS = ("yes", "no", "unsure")
 MAX_SIZE = 2000
+_CORRECTED = f"SELECT DISTINCT kind, label FROM decisions WHERE {IN_FORCE} AND verdict != '{CONFIRMED}'"
 
 
 class Drawn(NamedTuple):
@@ -74,11 +77,13 @@ def draw(cohort: Cohort, subject: Subject, sizes: tuple[int, int], reviewer: str
         having = {each for (each,) in db.execute(query, (*subject, AFFIRMED))}
         strata = [each for each in everyone if each in having], [each for each in everyone if each not in having]
         drawn = [generator.sample(each, min(size, len(each))) for each, size in zip(strata, sizes, strict=True)]
+        options = cohort.about("options")
         design = {
             **{"with": len(strata[0]), "without": len(strata[1]), "drawn": list(map(len, drawn)), "seed": seed},
             "left_out": cohort.one("SELECT count(*) FROM patients") - len(everyone),
             "next_note": cohort.about("next_note"),
-            "corrected": cohort.one(f"SELECT EXISTS (SELECT 1 FROM decisions WHERE {IN_FORCE})"),
+            "corrected": any(subject in subjects_of(*each, vocabulary) for each in db.execute(_CORRECTED)),
+            "pipeline": [Path(options["name"]).name, Path(options["llm"].get("model", "")).name],
             "origin": origin(vocabulary),
             "source": {"version": cohort.release, "name": vocabulary.name, "concepts": len(vocabulary.concepts)}
             | {"hash": vocabulary.hash[:12]},
