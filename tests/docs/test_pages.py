@@ -26,6 +26,7 @@ BLOCK = re.compile(
 # Of these commands, only the options are checked.
 NOT_RUN = {
     "it needs a language model": r"--llm-(model|url)",
+    "it runs until it is stopped": r"^cohort open ",
     "it needs a database": r"\.sql ",
     "it takes minutes": r"^(benchmark|train|experiment) ",
     "it needs a trained model": r"training/(hybrid|lora)",
