@@ -36,7 +36,7 @@ def marked_edges(words: Words, lines: Lines, sentences: list[tuple[int, int]]) -
         elif word in DASHES or word == "/":
             if folded[mark - 1] == "/" and word != "/" or folded[mark - 1] == word and not words.is_joined(mark + 1):
                 yield mark, BREAK
-            elif not words.is_joined(mark) and folded[mark + 1].isalpha() and folded[mark - 1] != ":":
+            elif (word in "–—" or not words.is_joined(mark)) and folded[mark + 1].isalpha() and folded[mark - 1] != ":":
                 is_bullet = folded[lines.start_of(mark)] == word or texts[mark + 1].istitle()
                 if is_bullet or word != "/":
                     yield mark, BREAK if is_bullet and word != "/" else CLAUSE

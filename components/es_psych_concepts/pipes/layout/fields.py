@@ -89,6 +89,10 @@ class Form:
             return not is_parted and self._lines.start_of(match.start) < match.start
         if match.value.verdict == DENIED_IN_WORDS and words.folded[match.end : match.end + 1] == [":"]:
             return False  # its last word is the next label: "Tabaco: no Alcohol: sí"
+        if match.value.form == "bare" and match.start == self._lines.start_of(match.start):
+            opens_with_box = not words.folded[match.start].isalnum() and words.folded[match.end - 1].isalpha()
+            if opens_with_box and match.end < self._lines.end_of(match.start) and words.folded[match.end].isalpha():
+                return False  # "[x] Niega insomnio" is no choice between yes and no
         if match.start in words.line_breaks and words.folded[match.start].isdigit():
             return match.end >= self._lines.end_of(match.start) - 1  # or else it is the number of an item
         if separator > Separator.NONE or not all(map(str.isalpha, words.folded[match.start : match.end])):
