@@ -1,5 +1,6 @@
 """The base of components that are quicker on several notes at once."""
 
+import gc
 from collections.abc import Iterable, Iterator
 
 from spacy.tokens import Doc
@@ -13,7 +14,7 @@ class InBatches:
         raise NotImplementedError
 
     def __call__(self, doc: Doc) -> Doc:
-        self.annotate([doc])
+        self._annotate([doc])
         return doc
 
     def pipe(self, stream: Iterable[Doc], *, batch_size: int = 128) -> Iterator[Doc]:
@@ -22,8 +23,18 @@ class InBatches:
             batch.append(doc)
             tokens += len(doc)
             if len(batch) >= batch_size or tokens >= _MAX_TOKENS:
-                self.annotate(batch)
+                self._annotate(batch)
                 yield from batch
                 batch, tokens = [], 0
-        self.annotate(batch)
+        self._annotate(batch)
         yield from batch
+
+    def _annotate(self, docs: list[Doc]) -> None:
+        """A batch makes many thousands of short-lived tuples and no cycles, so a collection meanwhile is wasted."""
+        if not gc.isenabled():
+            return self.annotate(docs)
+        gc.disable()
+        try:
+            self.annotate(docs)
+        finally:
+            gc.enable()
