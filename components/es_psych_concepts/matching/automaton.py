@@ -6,13 +6,14 @@ and all open paths of a note advance together, in NumPy. No pattern is unbounded
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from functools import partial
-from itertools import islice, repeat
+from itertools import accumulate, islice, repeat
 from typing import Any, Generic, NamedTuple, TypeVar
 
 import numpy
+from numpy.typing import NDArray
 
 from .lexicon import Lexicon
-from .network import BEFORE_START, NEXT_WORD, Network, Numbers
+from .network import BEFORE_START, NEXT_WORD, Network, Numbers, spread
 from .notation import Notation, Pattern
 
 T = TypeVar("T")
@@ -50,9 +51,7 @@ class Automaton(Generic[T]):
         self._network = Network([*(pattern for pattern, _ in rules), *(Pattern((need,)) for need in needs)])
         self._lexicon = Lexicon(notation.vocabulary, self._network, correct_spelling)
         self._values = [value for _, value in rules]
-        hidden = [False] * len(needs)
-        self._opens = numpy.array([pattern.opens_clause for pattern, _ in rules] + hidden, bool)
-        self._closes = numpy.array([pattern.closes_clause for pattern, _ in rules] + hidden, bool)
+        self._closes = numpy.array([pattern.closes_clause for pattern, _ in rules] + [False] * len(needs), bool)
         # For each pattern, the one that must match too. Most need only themselves, and a need needs what none is.
         own = [len(rules) + needs.index(each.needs) if each.needs else n for n, (each, _) in enumerate(rules)]
         self._needs = numpy.array(own + [-1] * len(needs), numpy.int64) if needs else None
@@ -67,29 +66,17 @@ class Automaton(Generic[T]):
 
     def find_each(self, searches: Sequence[Search], anchored: bool = False) -> list[list[Match[T]]]:
         """The same for several notes, which is quicker. If `anchored`, a match must begin where a sentence does."""
-        # An empty word, which no pattern can cross, stands before each sentence and after the last.
-        words, starts, shifts, note_ends = [""], [], [], []
-        for texts, sentences, _ in searches:
-            for start, end in sentences:
-                if start < end:
-                    starts.append(len(words))
-                    shifts.append(start - len(words))
-                    words += texts[start:end]
-                    words.append("")
-            note_ends.append(len(words))
-        kinds = numpy.fromiter(map(self._lexicon.__getitem__, words), numpy.int64, len(words))
-        found = self._run(kinds, numpy.array(starts, numpy.int64) if anchored else numpy.arange(1, len(words) - 1))
+        batch = _Batch(searches)
+        kinds = self._lexicon.kinds(batch.words)
+        is_edge = self._lexicon.is_edge.take(kinds)
+        opens = batch.is_marked.copy()
+        opens[1:] |= is_edge[:-1]
+        found = self._run(kinds, opens, batch.starts if anchored else numpy.arange(1, len(kinds) - 1))
         if not found.size:
             return [[] for _ in searches]
         firsts, ends, numbers, paths = found
-        shift = numpy.array(shifts).take(numpy.array(starts).searchsorted(firsts, "right") - 1)
-        notes = numpy.array(note_ends).searchsorted(firsts, "right")
-        opened, closed = self._lexicon.is_edge[kinds[firsts - 1]], self._lexicon.is_edge[kinds[ends]]
-        firsts, ends = firsts + shift, ends + shift
-        if edges := [note << NEXT_WORD | edge for note, search in enumerate(searches) for edge in search.edges]:
-            opened |= numpy.isin(notes << NEXT_WORD | firsts, edges, kind="sort")
-            closed |= numpy.isin(notes << NEXT_WORD | ends, edges, kind="sort")
-        kept = (opened >= self._opens[numbers]) & (closed >= self._closes[numbers])
+        kept = (is_edge | batch.is_marked).take(ends) >= self._closes.take(numbers)
+        notes, firsts, ends = batch.notes.take(firsts), batch.positions.take(firsts), batch.positions.take(ends)
         if self._needs is not None:
             seen = numpy.zeros((len(searches), len(self._needs) + 1), bool)
             seen[notes, numbers] = True
@@ -105,10 +92,10 @@ class Automaton(Generic[T]):
         matches: Iterator[Any] = map(tuple.__new__, repeat(Match), zip(*columns, strict=True))
         return [list(islice(matches, count)) for count in numpy.bincount(notes[kept], minlength=len(searches)).tolist()]
 
-    def _run(self, kinds: Numbers, openers: Numbers) -> Numbers:
+    def _run(self, kinds: Numbers, opens: NDArray[numpy.bool_], openers: Numbers) -> Numbers:
         """A column for each match that begins at one of `openers`, in order: its start, end, pattern and path."""
         rows, ended = self._lexicon.rows(kinds), []
-        places, paths = _in_blocks(partial(self._open, rows), kinds.take(openers), openers)
+        places, paths = _in_blocks(partial(self._open, rows, opens), kinds.take(openers), openers)
         while len(places):
             if len(places) > _MANY_PATHS * len(kinds) + _BLOCK:
                 places, paths = numpy.unique((places, paths), axis=1)
@@ -125,19 +112,48 @@ class Automaton(Generic[T]):
         is_new[1:] = (found[:, 1:] != found[:, :-1]).any(axis=0)
         return found.compress(is_new, axis=1)
 
-    def _open(self, rows: Numbers, kinds: Numbers, openers: Numbers) -> tuple[Numbers, Numbers]:
-        places, counts = self._lexicon.openings(kinds)
-        firsts = openers.repeat(counts)
-        passed = self._lexicon.passing(rows[1:].take(firsts) + self._network.second_tests.take(places))
-        return places.take(passed), firsts.take(passed) << NEXT_WORD
+    def _open(
+        self, rows: Numbers, opens: NDArray[numpy.bool_], kinds: Numbers, openers: Numbers
+    ) -> tuple[Numbers, Numbers]:
+        places, origins = self._lexicon.opened_by(kinds, opens.take(openers))
+        passed = self._lexicon.passing(rows[1:].take(openers).take(origins) + self._network.second_tests.take(places))
+        return places.take(passed), openers.take(origins.take(passed)) << NEXT_WORD
 
     def _step(self, rows: Numbers, places: Numbers, paths: Numbers) -> tuple[Numbers, Numbers]:
-        paths = paths + self._network.advances.take(places)
-        following, origins = self._network.follow(places)
+        network = self._network
+        paths = paths + network.advances.take(places)
+        indices, origins = spread(network.counts.take(places), network.ends.take(places))
         passed = self._lexicon.passing(
-            rows.take(paths >> NEXT_WORD).take(origins) + self._network.tests.take(following)
+            rows.take(paths >> NEXT_WORD).take(origins) + network.following_tests.take(indices)
         )
-        return following.take(passed), paths.take(origins.take(passed))
+        return network.following.take(indices.take(passed)), paths.take(origins.take(passed))
+
+
+class _Batch:
+    """The words to be searched, in one list. An empty word, which no pattern can cross, parts the sentences."""
+
+    def __init__(self, searches: Sequence[Search]) -> None:
+        words, starts, shifts, notes = [""], [0], [0], [0]
+        for note, (texts, sentences, _) in enumerate(searches):
+            for start, end in sentences:
+                if start < end:
+                    starts.append(len(words))
+                    shifts.append(start - len(words))
+                    words += texts[start:end]
+                    words.append("")
+            notes += [note] * (len(starts) - len(notes))
+        bounds = numpy.array([*starts, len(words)])
+        lengths = bounds[1:] - bounds[:-1]
+        self.words, self.starts = words, bounds[1:-1]
+        # For each word: its note, its position there, and whether the search gave an edge before it.
+        self.notes = numpy.array(notes).repeat(lengths)
+        self.positions = numpy.array(shifts).repeat(lengths) + numpy.arange(len(words))
+        self.is_marked = numpy.zeros(len(words), bool)
+        if any(search.edges for search in searches):
+            offsets = [0, *accumulate(len(search.texts) + 1 for search in searches)]
+            marked = numpy.zeros(offsets[-1], bool)
+            marked[[first + edge for first, each in zip(offsets, searches, strict=False) for edge in each.edges]] = True
+            self.is_marked = marked.take(numpy.array(offsets).take(self.notes) + self.positions)
 
 
 def _in_blocks(

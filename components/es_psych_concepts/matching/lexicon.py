@@ -1,6 +1,7 @@
 """Which of a network's tests each word of a note passes."""
 
 import re
+from itertools import repeat
 from unicodedata import normalize
 
 import numpy
@@ -10,7 +11,7 @@ from es_psych_concepts.core.folding import FOLDED, MAX_CACHED_WORDS, fold
 from es_psych_concepts.vocabulary import Vocabulary
 
 from .inflection import forms
-from .network import Network, Numbers
+from .network import Network, Numbers, spread
 from .notation import ANY, CASED, FILLER, NUMBER, PREFIX, REGEX, SUFFIX, VERB, YEAR
 from .spelling import Speller
 
@@ -20,8 +21,8 @@ _MARK, _STOP, _FILLER = (ANY, _EDGE), (ANY,), (ANY, FILLER)
 _NUMBER, _YEAR = (ANY, FILLER, NUMBER), (ANY, FILLER, NUMBER, YEAR)
 
 
-class Lexicon(dict[str, int]):
-    """From a word's text to its *kind*, a number. Words of one kind have the same keys, so they pass the same tests."""
+class Lexicon:
+    """Gives each word its *kind*, a number. Words of one kind have the same keys, so they pass the same tests."""
 
     def __init__(self, vocabulary: Vocabulary, network: Network, correct_spelling: bool) -> None:
         grammar, self._network = vocabulary.grammar, network
@@ -50,17 +51,51 @@ class Lexicon(dict[str, int]):
                 for form in folded:
                     self._forms[form] = self._forms.get(form, ()) + own
         self._speller = Speller(vocabulary, spelled_out) if correct_spelling else None
+        self._listed = self._forms.keys() | self._plain.keys() | set(map(fold, (*self._shorthand, *self._cased)))
+        self._kind_of: dict[str, int] = {}
         self._kinds: dict[Keys, int] = {}
-        # By kind: a bit for each test, whether a clause ends beside such a word, and the openings that it passes.
+        # By kind: a bit for each test, and whether a clause ends beside such a word.
         self._bits = numpy.zeros((64, network.test_count // 8 + 1), numpy.uint8)
         self.is_edge = numpy.zeros(64, bool)
-        self._opening_counts = numpy.zeros(64, numpy.int64)
-        self._openings: list[bytes] = []
-        self._opening_tests = network.tests.take(network.openings)
+        # The openings that each kind passes lie together, with those that need a clause's edge last. A kind has two
+        # counts and ends: without those, and with them.
+        self._openings, self._opening_total = numpy.zeros(64, numpy.int64), 0
+        self._counts, self._ends = numpy.zeros((64, 2), numpy.int64), numpy.zeros((64, 2), numpy.int64)
+        self._all_openings = network.openings[network.needs_edge.argsort(kind="stable")]
+        self._opening_tests = network.tests.take(self._all_openings)
+        self._free_count = numpy.count_nonzero(~network.needs_edge)
+        self._filler = self._add_kind(_FILLER)
 
-    def __missing__(self, text: str) -> int:
-        if len(self) >= MAX_CACHED_WORDS:
-            self.clear()
+    def kinds(self, texts: list[str]) -> Numbers:
+        if len(self._kind_of) >= MAX_CACHED_WORDS:
+            self._kind_of.clear()
+        kinds = numpy.fromiter(map(self._kind_of.get, texts, repeat(-1)), numpy.int64, len(texts))
+        (unknown,) = (kinds < 0).nonzero()
+        if new := list(map(texts.__getitem__, unknown.tolist())):
+            learnt = dict.fromkeys(new, self._filler)
+            for text in self._notable(list(learnt)):
+                keys = self._keys(text)
+                learnt[text] = self._kinds[keys] if keys in self._kinds else self._add_kind(keys)
+            self._kind_of.update(learnt)
+            kinds[unknown] = list(map(learnt.__getitem__, new))
+        return kinds
+
+    def _notable(self, texts: list[str]) -> list[str]:
+        """Leaves out words that can only be fillers, as most new ones are."""
+        if self._expressions:
+            return texts
+        listed, prefixes, suffixes, speller = self._listed, self._prefixes, self._suffixes, self._speller
+        return [
+            text
+            for text, word in zip(texts, map(FOLDED.__getitem__, texts), strict=True)
+            if word in listed
+            or not word.isalpha()
+            or (prefixes and word[:3] in prefixes)
+            or (suffixes and word[-3:] in suffixes)
+            or (speller and speller.correct(word))
+        ]
+
+    def _keys(self, text: str) -> Keys:
         word = FOLDED[text]
         keys = self._lookup(word)
         if not keys and self._speller and (corrected := self._speller.correct(word)):
@@ -70,7 +105,7 @@ class Lexicon(dict[str, int]):
         if self._cased:
             keys += self._cased.get(text if text.isascii() else normalize("NFC", text), ())
         if word[-3:] in self._suffixes:
-            keys += tuple(key for suffix, key in self._suffixes[word[-3:]] if word.endswith(suffix))
+            keys += tuple([key for suffix, key in self._suffixes[word[-3:]] if word.endswith(suffix)])
         if self._expressions and word:
             keys += tuple(key for expression, key in self._expressions if expression.search(text))
         if word[:1].isalpha():
@@ -79,8 +114,7 @@ class Lexicon(dict[str, int]):
             keys += _YEAR if len(word) == 4 and "1900" < word < "2100" else _NUMBER
         else:
             keys += _MARK if word else (_EDGE,)
-        self[text] = kind = self._kinds[keys] if keys in self._kinds else self._add_kind(keys)
-        return kind
+        return keys
 
     def _lookup(self, word: str) -> Keys:
         keys = self._forms.get(word, ())
@@ -91,8 +125,8 @@ class Lexicon(dict[str, int]):
     def _add_kind(self, keys: Keys) -> int:
         kind, network = len(self._kinds), self._network
         if kind == len(self._bits):
-            self._bits, self.is_edge, self._opening_counts = (
-                numpy.concatenate([each, each]) for each in (self._bits, self.is_edge, self._opening_counts)
+            self._bits, self.is_edge, self._counts, self._ends = (
+                numpy.concatenate([each, each]) for each in (self._bits, self.is_edge, self._counts, self._ends)
             )
         passed = numpy.zeros(network.test_count, bool)
         passed[network.always_passed] = True
@@ -100,15 +134,21 @@ class Lexicon(dict[str, int]):
             if key in network.passed_by:
                 passed[network.passed_by[key]] = True
         self._bits[kind, : (len(passed) + 7) // 8] = numpy.packbits(passed, bitorder="little")
-        openings = network.openings[passed.take(self._opening_tests)]
-        self._openings.append(openings.tobytes())
-        self.is_edge[kind], self._opening_counts[kind], self._kinds[keys] = _EDGE in keys, len(openings), kind
+        self.is_edge[kind], self._kinds[keys] = _EDGE in keys, kind
+        (opened,) = passed.take(self._opening_tests).nonzero()
+        start, free, count = self._opening_total, int(opened.searchsorted(self._free_count)), len(opened)
+        self._opening_total = end = start + count
+        if end > len(self._openings):
+            self._openings = numpy.resize(self._openings, 2 * end)
+        self._openings[start:end] = self._all_openings.take(opened)
+        self._counts[kind], self._ends[kind] = (free, count), (start + free, end)
         return kind
 
-    def openings(self, kinds: Numbers) -> tuple[Numbers, Numbers]:
-        """The openings that words of these kinds pass, one after another, and how many each word has."""
-        joined = b"".join(map(self._openings.__getitem__, kinds.tolist()))
-        return numpy.frombuffer(joined, numpy.int64), self._opening_counts.take(kinds)
+    def opened_by(self, kinds: Numbers, at_edge: NDArray[numpy.bool_]) -> tuple[Numbers, Numbers]:
+        """The openings that these words pass, one after another, each with the index of its word."""
+        cells = 2 * kinds + at_edge
+        indices, origins = spread(self._counts.take(cells), self._ends.take(cells))
+        return self._openings.take(indices), origins
 
     def rows(self, kinds: Numbers) -> Numbers:
         """Where the bits of each kind begin."""

@@ -1,5 +1,6 @@
 """Patterns as a network of places, each of which waits for one word (Glushkov's construction), held in arrays."""
 
+from collections.abc import Iterable
 from itertools import chain
 
 import numpy
@@ -17,6 +18,8 @@ _IN_PART = (
     1 << NEXT_WORD | 1 << BEFORE_END,
     1 << NEXT_WORD,
 )
+# Patterns share at most so many of their first words, and sharing at most doubles the places.
+_MERGED_WORDS = 16
 
 
 class Network:
@@ -24,6 +27,7 @@ class Network:
 
     Patterns that open with the same test share their first place, an *opening*. Most openings come to nothing at the
     second word, so each has a further test, `second_tests`, which a word passes if it can follow there at all.
+    The places that may follow place `n` are the `counts[n]` in `following` that end at `ends[n]`.
     """
 
     def __init__(self, patterns: list[Pattern]) -> None:
@@ -31,24 +35,29 @@ class Network:
         self._numbers: dict[frozenset[str], int] = {}
         # By place: its test, what it adds to a path, and the places that may follow it.
         self._places: list[tuple[int, int, tuple[int, ...]]] = [(ALWAYS, 0, ())] * len(patterns)
-        shared: dict[tuple[int, int], set[int]] = {}
+        shared: dict[tuple[int, int, bool], set[int]] = {}
         for number, pattern in enumerate(patterns):
             places: tuple[int, ...] = (number,)
             for part, advance in reversed(list(zip(pattern.parts, _IN_PART, strict=True))):
                 places = self._add(part, places, advance)
             for test, advance, after in map(self._places.__getitem__, places):
-                shared.setdefault((test, advance), set()).update(after)
+                shared.setdefault((test, advance, pattern.opens_clause), set()).update(after)
+        self._merged: dict[frozenset[int], int] = {}
+        self._most_places = 2 * len(self._places)
+        openings = [(test, advance, self._merge(after)) for (test, advance, _), after in shared.items()]
         self.openings = numpy.arange(len(self._places), len(self._places) + len(shared))
-        self._places += [(*key, tuple(after)) for key, after in shared.items()]
+        self.needs_edge = numpy.array([opens_clause for _, _, opens_clause in shared], bool)
+        self._places += openings
 
         tests, advances, following = zip(*self._places, strict=True) if self._places else ((), (), ())
         self.tests, self.advances = _numbers(tests), _numbers(advances)
-        self._counts = _numbers(list(map(len, following)))
-        self._ends, self._following = self._counts.cumsum(), _numbers(list(chain.from_iterable(following)))
+        self.counts = _numbers(list(map(len, following)))
+        self.ends, self.following = self.counts.cumsum(), _numbers(list(chain.from_iterable(following)))
+        self.following_tests = self.tests.take(self.following)
         self.test_count = len(self._numbers) + 1 + len(shared)
         self.second_tests = numpy.arange(self.test_count - len(self._places), self.test_count)
         self.passed_by, self.always_passed = self._index(list(shared.values()), tests)
-        del self._places, self._numbers
+        del self._places, self._numbers, self._merged
 
     def _add(self, elements: Sequence, after: tuple[int, ...], advance: int) -> tuple[int, ...]:
         """Add places for the elements, to be followed by `after`, and return those that come first."""
@@ -60,6 +69,22 @@ class Network:
             elif isinstance(element, Choice):
                 after = tuple({place for option in element.options for place in self._add(option, after, advance)})
         return after
+
+    def _merge(self, places: Iterable[int], depth: int = 0) -> tuple[int, ...]:
+        """Places that are reached together and wait for the same word become one, so that one path serves them all."""
+        if depth > _MERGED_WORDS or len(self._places) > self._most_places:
+            return tuple(places)
+        alike: dict[tuple[int, int], list[int]] = {}
+        for place in places:
+            alike.setdefault(self._places[place][:2], []).append(place)
+        kept = alike.pop((ALWAYS, 0), [])
+        for (test, advance), group in alike.items():
+            if len(group) > 1 and (key := frozenset(group)) not in self._merged:
+                after = self._merge({each for place in group for each in self._places[place][2]}, depth + 1)
+                self._merged[key] = len(self._places)
+                self._places.append((test, advance, after))
+            kept.append(self._merged[key] if len(group) > 1 else group[0])
+        return tuple(kept)
 
     def _index(self, seconds: list[set[int]], tests: tuple[int, ...]) -> tuple[dict[str, Numbers], Numbers]:
         """The tests that each key passes, and those that need no key."""
@@ -73,13 +98,13 @@ class Network:
                 passed_by.setdefault(key, []).extend(implied[test])
         return {key: _numbers(passed) for key, passed in passed_by.items()}, _numbers(implied[ALWAYS])
 
-    def follow(self, places: Numbers) -> tuple[Numbers, Numbers]:
-        """Every place that may come next, each with the index of the one that it follows."""
-        counts = self._counts.take(places)
-        origins = numpy.arange(len(places)).repeat(counts)
-        slots = (self._ends.take(places) - counts.cumsum()).take(origins)
-        slots += numpy.arange(len(slots))
-        return self._following.take(slots), origins
+
+def spread(counts: Numbers, ends: Numbers) -> tuple[Numbers, Numbers]:
+    """Every index of some stretches of an array, one after another, and for each the number of its stretch."""
+    origins = numpy.arange(len(counts)).repeat(counts)
+    indices = (ends - counts.cumsum()).take(origins)
+    indices += numpy.arange(len(indices))
+    return indices, origins
 
 
 def _numbers(values: tuple[int, ...] | list[int]) -> Numbers:
