@@ -2,6 +2,8 @@
 
 import re
 import warnings
+from collections.abc import Callable
+from functools import partial
 from operator import itemgetter
 
 from spacy.lang import lex_attrs
@@ -14,8 +16,25 @@ from es_psych_concepts.core.paths import ASSETS
 # Decomposed accents, soft hyphens and zero-width joiners belong to the word they stand in.
 _LETTER = r"(?:[^\W\d_]|[\u0300-\u036f\u00ad\u200c\u200d])"
 TOKEN = re.compile(rf"{_LETTER}+|\d+(?:[.,]\d+)*|\S")
-# Most of the tokenizer's time goes on the attributes of new words. These give the same values without leaving C.
-_BUILT_IN = {
+
+
+def _shape(text: str) -> str:
+    if text.isalpha() and len(text) < 100 and text[1:].islower():
+        return "X" + "xxxx"[: len(text) - 1] if text[0].isupper() else "xxxx"[: len(text)]
+    return lex_attrs.word_shape(text)
+
+
+def _unless_letters(getter: Callable[[str], bool], text: str) -> bool:
+    return not text.isalpha() and getter(text)
+
+
+# Most of the tokenizer's time goes on the attributes of new words. These give the same values sooner.
+_QUICKER: dict[Callable[[str], object], Callable[[str], object]] = {
+    lex_attrs.word_shape: _shape,
+    **{
+        getter: partial(_unless_letters, getter)
+        for getter in (lex_attrs.is_punct, lex_attrs.is_currency, lex_attrs.like_url, lex_attrs.like_email)
+    },
     lex_attrs.lower: str.lower,
     lex_attrs.prefix: itemgetter(0),
     lex_attrs.suffix: itemgetter(slice(-3, None)),
@@ -42,7 +61,7 @@ def make_tokenizer(nlp: Language) -> Tokenizer:
     if hasattr(tokenizer, "max_cache_size"):  # spaCy 3.8 stops caching at 10,000 chunks, which 70 notes fill
         tokenizer.max_cache_size = MAX_CACHED_WORDS
     getters = nlp.vocab.lex_attr_getters  # type: ignore[attr-defined]
-    getters.update({attribute: _BUILT_IN[getter] for attribute, getter in getters.items() if getter in _BUILT_IN})
+    getters.update({attribute: _QUICKER[getter] for attribute, getter in getters.items() if getter in _QUICKER})
     return tokenizer
 
 
