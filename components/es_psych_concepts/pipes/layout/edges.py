@@ -53,7 +53,8 @@ def marked_edges(words: Words, lines: Lines, sentences: list[tuple[int, int]]) -
             yield gap, CLAUSE
     if ";" in folded:
         for start, end in sentences:
-            yield from _semicolons_of_a_list(folded, start, end)
+            if ";" in folded[start:end]:
+                yield from _semicolons_of_a_list(folded, start, end)
 
 
 def _is_item_number(folded: list[str], bracket: int) -> bool:

@@ -26,10 +26,12 @@ def plain(word: str) -> str:
     return "0" if word[0].isdigit() else word
 
 
+def _with_endings(word: str) -> list[str]:
+    return [word, *[f"-{word[-length:]}" for length in (1, 2, 3, 4) if len(word) > length + 1]]
+
+
 def word_features(word: str, side: str) -> list[str]:
-    if side in "bg":
-        return [f"{side} {word}"]
-    return [f"{side} {word}", *(f"{side} -{word[-length:]}" for length in (1, 2, 3, 4) if len(word) > length + 1)]
+    return [f"{side} {part}" for part in ([word] if side in "bg" else _with_endings(word))]
 
 
 def pair_features(c: str, d: str, e: str, f: str) -> tuple[str, ...]:
@@ -55,10 +57,17 @@ class Punctuator:
 
     def __init__(self, weights: dict[str, complex]) -> None:
         self._weights = weights
+        # For a word or an ending, its weight on each side of a gap.
+        self._rows: dict[str, list[complex]] = {}
+        for name, weight in weights.items():
+            side, _, part = name.partition(" ")
+            if len(side) == 1:
+                self._rows.setdefault(part, [0j] * len(_SIDES))[_SIDES.index(side)] = weight
         self._sides: Cache[str, tuple[complex, ...]] = Cache(self._by_side)
 
     def _by_side(self, word: str) -> tuple[complex, ...]:
-        return tuple(sum(self._weights.get(name, 0) for name in word_features(word, side)) for side in _SIDES)
+        rows = filter(None, map(self._rows.get, _with_endings(word)))
+        return tuple(map(sum, zip([0j] * len(_SIDES), *rows, strict=True)))
 
     def marks(self, folded: list[str], start: int, end: int) -> Iterator[tuple[int, float, float]]:
         """Each gap between two words where a mark is at all likely, with the chance of any, and of a full stop."""
