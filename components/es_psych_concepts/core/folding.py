@@ -1,9 +1,8 @@
-"""The plain form in which words are compared, and the means to handle a note's words without a Python loop."""
+"""The plain form in which words are compared, and a cache for what is worked out from a word."""
 
 import re
 import unicodedata
-from collections.abc import Callable, Iterable, Iterator
-from itertools import compress, count
+from collections.abc import Callable
 from typing import TypeVar
 
 K = TypeVar("K")
@@ -38,12 +37,3 @@ class Cache(dict[K, V]):
             self.clear()
         self[key] = value = self._compute(key)
         return value
-
-
-# A token's folded form, which is empty for white space.
-FOLDED: Cache[str, str] = Cache(lambda text: fold(text).strip())
-
-
-def where(values: Iterable[object]) -> Iterator[int]:
-    """The indices of the true values."""
-    return compress(count(), values)

@@ -6,7 +6,7 @@ and all open paths of a note advance together, in NumPy. No pattern is unbounded
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from functools import partial
-from itertools import accumulate, islice, repeat
+from itertools import chain, islice, repeat
 from typing import Any, Generic, NamedTuple, TypeVar
 
 import numpy
@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 from .lexicon import Lexicon
 from .network import BEFORE_START, NEXT_WORD, Network, Numbers, spread
 from .notation import Notation, Pattern
+from .numbering import current_numbering
 
 T = TypeVar("T")
 # Paths are taken so many at a time, which keeps the arrays small.
@@ -22,6 +23,7 @@ _BLOCK = 4096
 # Gaps let several paths reach one place. They are merged only past so many for each word, since that takes a sort.
 _MANY_PATHS = 8
 _COUNT = (1 << BEFORE_START) - 1
+_NO_WORD = numpy.zeros(1, numpy.int64)
 
 
 class Match(NamedTuple, Generic[T]):
@@ -66,8 +68,10 @@ class Automaton(Generic[T]):
 
     def find_each(self, searches: Sequence[Search], anchored: bool = False) -> list[list[Match[T]]]:
         """The same for several notes, which is quicker. If `anchored`, a match must begin where a sentence does."""
+        if not any(search.sentences for search in searches):
+            return [[] for _ in searches]
         batch = _Batch(searches)
-        kinds = self._lexicon.kinds(batch.words)
+        kinds = self._lexicon.kinds.of(batch.numbering, batch.words).astype(numpy.int64)
         is_edge = self._lexicon.is_edge.take(kinds)
         opens = batch.is_marked.copy()
         opens[1:] |= is_edge[:-1]
@@ -130,30 +134,30 @@ class Automaton(Generic[T]):
 
 
 class _Batch:
-    """The words to be searched, in one list. An empty word, which no pattern can cross, parts the sentences."""
+    """The numbers of the words to be searched. An empty word, which no pattern can cross, parts the sentences."""
 
     def __init__(self, searches: Sequence[Search]) -> None:
-        words, starts, shifts, notes = [""], [0], [0], [0]
-        for note, (texts, sentences, _) in enumerate(searches):
-            for start, end in sentences:
-                if start < end:
-                    starts.append(len(words))
-                    shifts.append(start - len(words))
-                    words += texts[start:end]
-                    words.append("")
-            notes += [note] * (len(starts) - len(notes))
-        bounds = numpy.array([*starts, len(words)])
-        lengths = bounds[1:] - bounds[:-1]
-        self.words, self.starts = words, bounds[1:-1]
-        # For each word: its note, its position there, and whether the search gave an edge before it.
-        self.notes = numpy.array(notes).repeat(lengths)
-        self.positions = numpy.array(shifts).repeat(lengths) + numpy.arange(len(words))
-        self.is_marked = numpy.zeros(len(words), bool)
-        if any(search.edges for search in searches):
-            offsets = [0, *accumulate(len(search.texts) + 1 for search in searches)]
-            marked = numpy.zeros(offsets[-1], bool)
-            marked[[first + edge for first, each in zip(offsets, searches, strict=False) for edge in each.edges]] = True
-            self.is_marked = marked.take(numpy.array(offsets).take(self.notes) + self.positions)
+        self.numbering = current_numbering()
+        texts = [self.numbering.of(search.texts) if search.sentences else _NO_WORD[:0] for search in searches]
+        lengths = numpy.array([len(each) for each in texts])
+        offsets = (lengths + 1).cumsum() - lengths - 1
+        # The first sentence is an empty one, so that every other has an empty word before it too.
+        sentences = chain([(0, 0)], *(search.sentences for search in searches))
+        starts, ends = numpy.fromiter(chain.from_iterable(sentences), numpy.int64).reshape(-1, 2).T
+        notes = numpy.array([0, *range(len(searches))]).repeat([1, *(len(search.sentences) for search in searches)])
+        ends = numpy.minimum(ends, lengths.take(notes))
+        counts = numpy.maximum(ends - starts, 0) + 1
+        # For each word: its position in its note, that note, and whether the search gave an edge before it.
+        self.positions, origins = spread(counts, ends + 1)
+        self.notes = notes.take(origins)
+        indices = offsets.take(self.notes) + self.positions
+        self.words = numpy.concatenate([part for each in texts for part in (each, _NO_WORD)]).take(indices)
+        self.words[counts.cumsum() - 1] = 0
+        self.starts = (counts.cumsum() - counts)[counts > 1]
+        marked = numpy.zeros(offsets[-1] + lengths[-1] + 1, bool)
+        searched = (each for each in zip(offsets.tolist(), searches, strict=True) if each[1].sentences)
+        marked[[offset + edge for offset, search in searched for edge in search.edges]] = True
+        self.is_marked = marked.take(indices)
 
 
 def _in_blocks(

@@ -1,18 +1,18 @@
 """Which of a network's tests each word of a note passes."""
 
 import re
-from itertools import repeat
 from unicodedata import normalize
 
 import numpy
 from numpy.typing import NDArray
 
-from es_psych_concepts.core.folding import FOLDED, MAX_CACHED_WORDS, fold
+from es_psych_concepts.core.folding import fold
 from es_psych_concepts.vocabulary import Vocabulary
 
 from .inflection import forms
 from .network import Network, Numbers, spread
 from .notation import ANY, CASED, FILLER, NUMBER, PREFIX, REGEX, SUFFIX, VERB, YEAR
+from .numbering import ByWord
 from .spelling import Speller
 
 Keys = tuple[str, ...]
@@ -52,7 +52,7 @@ class Lexicon:
                     self._forms[form] = self._forms.get(form, ()) + own
         self._speller = Speller(vocabulary, spelled_out) if correct_spelling else None
         self._listed = self._forms.keys() | self._plain.keys() | set(map(fold, (*self._shorthand, *self._cased)))
-        self._kind_of: dict[str, int] = {}
+        self.kinds = ByWord(self._kinds_of)
         self._kinds: dict[Keys, int] = {}
         # By kind: a bit for each test, and whether a clause ends beside such a word.
         self._bits = numpy.zeros((64, network.test_count // 8 + 1), numpy.uint8)
@@ -66,37 +66,22 @@ class Lexicon:
         self._free_count = numpy.count_nonzero(~network.needs_edge)
         self._filler = self._add_kind(_FILLER)
 
-    def kinds(self, texts: list[str]) -> Numbers:
-        if len(self._kind_of) >= MAX_CACHED_WORDS:
-            self._kind_of.clear()
-        kinds = numpy.fromiter(map(self._kind_of.get, texts, repeat(-1)), numpy.int64, len(texts))
-        (unknown,) = (kinds < 0).nonzero()
-        if new := list(map(texts.__getitem__, unknown.tolist())):
-            learnt = dict.fromkeys(new, self._filler)
-            for text in self._notable(list(learnt)):
-                keys = self._keys(text)
-                learnt[text] = self._kinds[keys] if keys in self._kinds else self._add_kind(keys)
-            self._kind_of.update(learnt)
-            kinds[unknown] = list(map(learnt.__getitem__, new))
-        return kinds
-
-    def _notable(self, texts: list[str]) -> list[str]:
-        """Leaves out words that can only be fillers, as most new ones are."""
-        if self._expressions:
-            return texts
+    def _kinds_of(self, texts: list[str], folded: list[str]) -> list[int]:
+        """Most new words can only be fillers, which a few quick tests show."""
         listed, prefixes, suffixes, speller = self._listed, self._prefixes, self._suffixes, self._speller
         return [
-            text
-            for text, word in zip(texts, map(FOLDED.__getitem__, texts), strict=True)
+            self._kind(text, word)
             if word in listed
             or not word.isalpha()
+            or self._expressions
             or (prefixes and word[:3] in prefixes)
             or (suffixes and word[-3:] in suffixes)
             or (speller and speller.correct(word))
+            else self._filler
+            for text, word in zip(texts, folded, strict=True)
         ]
 
-    def _keys(self, text: str) -> Keys:
-        word = FOLDED[text]
+    def _kind(self, text: str, word: str) -> int:
         keys = self._lookup(word)
         if not keys and self._speller and (corrected := self._speller.correct(word)):
             keys = self._lookup(corrected)
@@ -114,7 +99,7 @@ class Lexicon:
             keys += _YEAR if len(word) == 4 and "1900" < word < "2100" else _NUMBER
         else:
             keys += _MARK if word else (_EDGE,)
-        return keys
+        return self._kinds[keys] if keys in self._kinds else self._add_kind(keys)
 
     def _lookup(self, word: str) -> Keys:
         keys = self._forms.get(word, ())

@@ -2,15 +2,16 @@
 
 from bisect import bisect_right
 from collections import abc
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from math import inf
 from typing import NamedTuple
 
-from es_psych_concepts.core.folding import Cache, fold, where
+from es_psych_concepts.core.folding import Cache, fold
 from es_psych_concepts.vocabulary import Vocabulary
 
 from .inflection import forms
 from .notation import CASED, EXACT, INFLECTED, PREFIX, SUFFIX, VERB, YEAR, Choice, Element, Pattern, Sequence, Word
+from .numbering import ByWord
 from .spelling import Speller
 from .words import Words
 
@@ -61,19 +62,21 @@ class Triggers:
                 self._partners.setdefault(word, set()).add(spelled)
         self._words, self._known = alone.union(self._partners), frozenset[str]().union(*self._forms.values())
         self._speller = Speller(vocabulary, self._known) if correct_spelling else None
-        is_plain = not (self._prefixes or self._suffixes or correct_spelling)
-        self._is_trigger: Callable[[str], bool] = (
-            self._words.__contains__ if is_plain else Cache(self._test).__getitem__
-        )
+        # Any of a word's first partners, as far off as any may stand. Most words fail this quick test.
+        self._any_partner = {word: _either({each[0] for each in sets}) for word, sets in self._partners.items()}
+        self._is_trigger = ByWord(self._test)
 
     def positions(self, words: Words) -> list[int]:
         folded = words.folded
         if self._needs_none:
             return list(range(len(folded)))
-        found = where(map(self._is_trigger, folded))
+        found = self._is_trigger.true_in(words.texts)
         return [at for at in found if folded[at] not in self._partners or self._has_partners(folded, at)]
 
     def _has_partners(self, folded: list[str], at: int) -> bool:
+        partners, reach = self._any_partner[folded[at]]
+        if partners.isdisjoint(folded[at - reach if at > reach else 0 : at + reach + 1]):
+            return False
         for each in self._partners[folded[at]]:
             for partners, reach in each:
                 if partners.isdisjoint(folded[max(0, at - reach) : at] + folded[at + 1 : at + reach + 1]):
@@ -86,7 +89,11 @@ class Triggers:
         spelled = (form for key in keys if key[0] in _SPELLED for form in forms(key, self._grammar))
         return frozenset(map(fold, spelled)).union(_YEARS if YEAR in keys else ())
 
-    def _test(self, word: str) -> bool:
+    def _test(self, texts: list[str], folded: list[str]) -> list[bool]:
+        is_plain = not (self._prefixes or self._suffixes or self._speller)
+        return list(map(self._words.__contains__ if is_plain else self._may_trigger, folded))
+
+    def _may_trigger(self, word: str) -> bool:
         if word in self._words or word.startswith(self._prefixes) or word.endswith(self._suffixes):
             return True
         speller = self._speller
@@ -124,6 +131,11 @@ class Triggers:
                 cover = _Cover(sum(totals), sum(needs, ()), max(widths))
             self._covers[element] = cover if cover.commonness < inf else cover._replace(needs=())
         return self._covers[element]
+
+
+def _either(partners: set[_Partner]) -> _Partner:
+    sets, reaches = zip(*partners, strict=True)
+    return sets[0] if len(sets) == 1 else frozenset[str]().union(*sets), max(reaches)
 
 
 def sentences_at(positions: Iterable[int], sentences: abc.Sequence[tuple[int, int]]) -> list[tuple[int, int]]:

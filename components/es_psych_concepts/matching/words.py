@@ -1,51 +1,46 @@
 """A note as plain lists of words, which Python reads many times faster than spaCy's Token objects."""
 
 from bisect import bisect_left
-from itertools import compress, pairwise
+from itertools import pairwise
 from weakref import WeakKeyDictionary
 
-import numpy
-from numpy.typing import NDArray
 from spacy.attrs import IDX, IS_ALPHA, ORTH, SENT_START
-from spacy.strings import StringStore
-from spacy.tokens import Doc, Span
+from spacy.tokens import Doc, Span, SpanGroup
 
-from es_psych_concepts.core.folding import FOLDED, Cache
+from .numbering import current_numbering
 
 BULLETS = frozenset("-–—*•·▪●○◦>+")
+# A span by the positions of its words: its start, end, label and id.
+Stretch = tuple[int, int, str, str]
 
 
 class Words:
     """The tokens of a Doc that are not white space. A *position* is an index into these lists."""
 
-    def __init__(self, doc: Doc, text_of: Cache[int, str]) -> None:
+    def __init__(self, doc: Doc) -> None:
         orths, is_alpha, offsets = doc.to_array([ORTH, IS_ALPHA, IDX]).T
-        texts = list(map(text_of.__getitem__, orths.tolist()))
-        folded = list(map(FOLDED.__getitem__, texts))
-        self._orths, self.token_count = orths, len(texts)
-        is_word = numpy.fromiter(map(bool, folded), bool, len(folded))
+        numbering = current_numbering()
+        numbers = numbering.of_hashes(orths, doc.vocab.strings)
+        is_word, self.token_count = numbering.is_word.take(numbers), len(numbers)
         (self._tokens,) = is_word.nonzero()
         self.tokens: list[int] = self._tokens.tolist()
         self._offsets = offsets.take(self._tokens)
-        self.texts = list(compress(texts, folded))
-        self.folded = list(filter(None, folded))
+        self.texts = numbering.texts_of(numbers.take(self._tokens))
+        self.folded: list[str] = numbering.folded.take(self.texts.numbers).tolist()
         # The positions of punctuation, signs and numbers.
         self.marks: list[int] = (is_alpha.take(self._tokens) == 0).nonzero()[0].tolist()
         # White space other than one blank, by the position of the word after it.
         self.spaces: dict[int, str] = {}
         for skipped, i in enumerate((~is_word).nonzero()[0].tolist()):
-            self.spaces[i - skipped] = self.spaces.get(i - skipped, "") + texts[i]
+            self.spaces[i - skipped] = self.spaces.get(i - skipped, "") + numbering.texts[numbers[i]]
         # How many lines end before a word, where any does.
         counted = ((position, len(f"{space}.".splitlines()) - 1) for position, space in self.spaces.items())
         self.line_breaks = {position: count for position, count in counted if count}
         self._sentences: tuple[bytes, list[tuple[int, int]]] = b"", []
+        self._groups: dict[str, tuple[SpanGroup, list[Stretch]]] = {}
 
     def __len__(self) -> int:
         return len(self.tokens)
-
-    def ids(self) -> NDArray[numpy.uint64]:
-        """spaCy's hash of each word."""
-        return self._orths.take(self._tokens)
 
     def line_breaks_before(self, position: int) -> int:
         return self.line_breaks.get(position, 0)
@@ -73,6 +68,17 @@ class Words:
         last = self.tokens[end - 1] + 1 if end else 0
         return Span(doc, self.tokens[start] if start < end else last, last, label=label, span_id=span_id)
 
+    def write_group(self, doc: Doc, key: str, stretches: list[Stretch]) -> None:
+        doc.spans[key] = [self.span(doc, *stretch) for stretch in stretches]
+        self._groups[key] = doc.spans[key], stretches
+
+    def read_group(self, doc: Doc, key: str) -> list[Stretch]:
+        """spaCy makes every Span anew at each read, so what was written serves while the group keeps its length."""
+        group, (written, stretches) = doc.spans.get(key, ()), self._groups.get(key, ((), []))
+        if group is written and len(group) == len(stretches):
+            return stretches
+        return [(self.position(span.start), self.position(span.end), span.label_, span.id_) for span in group]
+
     def sentences(self, doc: Doc) -> list[tuple[int, int]]:
         """The first position and the end of each sentence. A Doc without sentences is one."""
         marks = doc.to_array(SENT_START)
@@ -83,16 +89,11 @@ class Words:
 
 
 _WORDS: WeakKeyDictionary[Doc, Words] = WeakKeyDictionary()
-_last_texts: tuple[StringStore | None, Cache[int, str]] = None, Cache(str)
 
 
 def words_of(doc: Doc) -> Words:
     """The Doc's words, worked out once for all components."""
-    global _last_texts
     words = _WORDS.get(doc)
     if words is None or words.token_count != len(doc):
-        strings, text_of = _last_texts
-        if strings is not doc.vocab.strings:
-            strings, text_of = _last_texts = doc.vocab.strings, Cache(doc.vocab.strings.__getitem__)
-        words = _WORDS[doc] = Words(doc, text_of)
+        words = _WORDS[doc] = Words(doc)
     return words

@@ -79,6 +79,6 @@ class _Note:
         fields = sorted([*in_tables, *others])
         self.edges.update(edges_between(fields, words))
         fields = [each for each in fields if each.start < each.end or each.rule not in (BLANK, FREE_TEXT)]
-        doc.spans[FIELDS_KEY] = [words.span(doc, each.start, each.end, each.verdict, each.rule) for each in fields]
-        doc.spans[ANSWERS_KEY] = [words.span(doc, each.answer_start, each.answer_end) for each in fields]
-        doc.spans[EDGES_KEY] = [words.span(doc, at, at + 1, kind) for at, kind in sorted(self.edges.items())]
+        words.write_group(doc, FIELDS_KEY, [(each.start, each.end, each.verdict, each.rule) for each in fields])
+        words.write_group(doc, ANSWERS_KEY, [(each.answer_start, each.answer_end, "", "") for each in fields])
+        words.write_group(doc, EDGES_KEY, [(at, at + 1, kind, "") for at, kind in sorted(self.edges.items())])

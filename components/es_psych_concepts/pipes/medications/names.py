@@ -4,9 +4,8 @@ import re
 from dataclasses import replace
 from typing import NamedTuple
 
-import numpy
-
 from es_psych_concepts.core.folding import Cache, fold
+from es_psych_concepts.matching.numbering import ByWord
 from es_psych_concepts.matching.spelling import Speller
 from es_psych_concepts.matching.tokenizer import TOKEN
 from es_psych_concepts.matching.words import Words
@@ -18,7 +17,6 @@ _LOOK_ALIKES = f"{FOLDER}/look_alikes.txt"
 _SHORTEST_BY_SOUND, _SHORTEST_BY_SLIP = 6, 9
 # A misspelt name still begins or ends like some name. Only such words are worth the speller's time.
 _EDGE = 4
-_SLOTS = 1 << 17
 
 
 class Name(NamedTuple):
@@ -53,33 +51,28 @@ class Names:
         spelling = " ".join([*sorted(by_slip), *(f"!{word}" for word in real)])
         self._speller = Speller(replace(vocabulary, files={"spelling.txt": spelling}), sorted(by_sound))
         self._first_words = Cache(self._first_word)
-        # The ids of words that are known to begin no name, each in the slot of its last bits. NumPy skips them at once.
-        self._ordinary = numpy.zeros(_SLOTS, numpy.uint64)
+        self._begins_name = ByWord(self._begin_names)
 
-    def _first_word(self, word: str) -> str | None:
-        """The word as the table spells it, if a name begins with it."""
+    def _begin_names(self, texts: list[str], folded: list[str]) -> list[bool]:
+        heads, tails = self._heads, self._tails
+        return [(word[:_EDGE] in heads or word[-_EDGE:] in tails) and bool(self._first_words[word]) for word in folded]
+
+    def _first_word(self, word: str) -> str:
+        """The word as the table spells it, if a name begins with it, and else nothing."""
         if word in self._by_first_word:
             return word
         # In a long word, one slip near the beginning leaves more of the end whole.
         is_far = len(word) >= _SHORTEST_BY_SLIP and word[-_EDGE - 1 :] not in self._long_tails
         if len(word) < _SHORTEST_BY_SOUND or (is_far and word[:_EDGE] not in self._heads):
-            return None
+            return ""
         corrected = self._speller.correct(word) or ""
-        return next((each for each in (corrected, corrected.removesuffix("s")) if each in self._by_first_word), None)
+        return next((each for each in (corrected, corrected.removesuffix("s")) if each in self._by_first_word), "")
 
     def find(self, words: Words) -> list[tuple[int, Name]]:
         """The longest name at each position where one begins."""
-        ids, folded = words.ids(), words.folded
-        slots = ids.view(numpy.int64) & (_SLOTS - 1)
-        (unknown,) = (self._ordinary.take(slots) != ids).nonzero()
-        heads, tails = self._heads, self._tails
-        near = [at for at in unknown.tolist() if folded[at][:_EDGE] in heads or folded[at][-_EDGE:] in tails]
-        firsts = {at: first for at in near if (first := self._first_words[folded[at]])}
-        self._ordinary[slots.take(unknown)] = ids.take(unknown)
-        self._ordinary[slots[list(firsts)]] = 0
-        found, end = [], 0
-        for start, first in firsts.items():
-            for name in self._by_first_word[first] if start >= end else ():
+        folded, found, end = words.folded, [], 0
+        for start in self._begins_name.true_in(words.texts):
+            for name in self._by_first_word[self._first_words[folded[start]]] if start >= end else ():
                 if name.words[1:] == folded[start + 1 : start + len(name.words)]:
                     found.append((start, name))
                     end = start + len(name.words)

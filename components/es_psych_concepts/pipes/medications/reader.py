@@ -32,9 +32,8 @@ class Reader:
             if not (names := self.names.find(words)):
                 named.append([])
                 continue
-            texts, sentences = words.texts.copy(), words.sentences(doc)
-            for start, name in names:
-                texts[start : start + len(name.words)] = [DRUG] * len(name.words)
+            in_names = [position for start, name in names for position in range(start, start + len(name.words))]
+            texts, sentences = words.texts.replaced(in_names, DRUG), words.sentences(doc)
             named.append(items := items_of(names, words, sentences))
             searches.append(Search(texts, stretches_of(items, words, sentences)))
         hits = self.wordings.find(searches)

@@ -169,7 +169,7 @@ class ConceptRuler(InBatches, VocabularyPipe, SpanRuler):
         check_tokenizer(self.nlp)
         notes = list(map(words_of, docs))
         searches = [
-            Search(words.texts, words.sentences(doc), [words.position(each.start) for each in _likely_edges(doc)])
+            Search(words.texts, words.sentences(doc), _likely_edges(doc, words))
             for doc, words in zip(docs, notes, strict=True)
         ]
         found = find_rejoined(self._automaton, notes, searches, QUOTES)
@@ -188,8 +188,8 @@ class ConceptRuler(InBatches, VocabularyPipe, SpanRuler):
         doc.spans[str(self.key)] = list(matches)
 
 
-def _likely_edges(doc: Doc) -> Iterator[Span]:
-    return (edge for edge in doc.spans.get(EDGES_KEY, ()) if edge.label_ != FAINT)
+def _likely_edges(doc: Doc, words: Words) -> list[int]:
+    return [start for start, _, kind, _ in words.read_group(doc, EDGES_KEY) if kind != FAINT]
 
 
 def _spans(doc: Doc, verdicts: list[Verdict]) -> list[Span]:

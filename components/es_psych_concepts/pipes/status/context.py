@@ -1,10 +1,10 @@
 """The ConText algorithm over a whole note: its sentences, sections and lists."""
 
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterator, Sequence
 from copy import copy
-from itertools import groupby
-from operator import itemgetter
+from itertools import count
+from operator import attrgetter, itemgetter
 
 from spacy.tokens import Doc, Span
 
@@ -26,6 +26,7 @@ from .scope import ListWords, Marks, Reason, Rule, Sentence, Target
 _MAX_ITEM_WORDS = 6
 _MAX_HEADING_WORDS = 8
 _MAX_SENTENCES_BACK = 3
+_SETS, _MAY_SET, _FOLLOWS = (attrgetter(f"value.{name}") for name in ("sets", "may_set", "follows"))
 
 
 class ConText:
@@ -57,19 +58,24 @@ class ConText:
         for note, cues in zip(read, found, strict=True):
             if note.answered or self._ignored:
                 cues = [cue for cue in cues if cue.start not in note.answered and cue.value.id != self._ignored]
-            self._judge(note, _by_sentence(cues, note.starts))
+            self._judge(note, cues)
             apply_answers(note.fields, note.in_order, note.words, self._vocabulary)
         return [[_evidence(note.words, target) for target in note.targets] for note in read]
 
-    def _judge(self, note: "_Note", found: dict[int, list[Match[Rule]]]) -> None:
+    def _judge(self, note: "_Note", found: list[Match[Rule]]) -> None:
         words, sentences, grouped = note.words, note.search.sentences, note.grouped
         opening = dict(self._section_edges(note.doc, words))
         section = ""
         of_section: dict[str, Reason] = {}
         of_list: dict[str, Reason] = {}
 
-        def cues_of(number: int) -> list[Match[Rule]]:
-            return _holding(found.get(number, []), words, note.starts[number], "")
+        firsts = [cue.outer_start for cue in found]
+
+        def found_in(start: int, end: int) -> list[Match[Rule]]:
+            return found[bisect_left(firsts, start) : bisect_left(firsts, end)]
+
+        def cues_of(number: int, section: str = "") -> list[Match[Rule]]:
+            return _holding(found_in(*sentences[number]), words, note.starts[number], section)
 
         story = _Story(cues_of)
         for number, (start, end) in enumerate(sentences):
@@ -84,12 +90,16 @@ class ConText:
             if not (number in grouped or of_section or of_list or opens_list):
                 story.skip(number)
                 continue
-            cues = story.sift(_holding(found.get(number, []), words, start, section))
-            if any(cue.value.follows for cue in cues):
+            cues = found_in(start, end)
+            if not (of_section or of_list or any(map(_MAY_SET, cues))):
+                story.skip(number, section)
+                continue
+            cues = story.sift(_holding(cues, words, start, section))
+            if any(map(_FOLLOWS, cues)):
                 people = _people_before(words, sentences, number, cues_of)
                 is_subject = any(cue.value.subject for cue in people)
                 cues = [c for c in cues if not c.value.follows or (is_subject if c.value.needs_subject else people)]
-            if not (of_section or of_list or any(cue.value.sets for cue in cues)):
+            if not (of_section or of_list or any(map(_SETS, cues))):
                 continue
             sentence = Sentence(words, start, end, cues, note.marks, self._list_words)
             if of_section or of_list:
@@ -123,7 +133,7 @@ class _Note:
             self.grouped.setdefault(bisect_right(self.starts, target.start) - 1, []).append(target)
         own = self.targets[: len(doc.spans.get(MENTIONS_KEY, ()))] if are_mentions else self.targets
         symptoms = {position: start for start, end, _, _ in own for position in range(start, end)}
-        edges = {at(edge.start): edge.label_ for edge in doc.spans.get(EDGES_KEY, ())}
+        edges = {start: kind for start, _, kind, _ in words.read_group(doc, EDGES_KEY)}
         inside = {position for start, end, _, _ in self.targets for position in range(start + 1, end)} if edges else ()
         opening = {target.start for target in self.targets} if edges else ()
         kept = ((position, kind) for position, kind in edges.items() if position not in inside)
@@ -168,29 +178,29 @@ def _people_before(
 class _Story:
     """Past tense alone is not history, but it is once the paragraph has set its story at a date in the past."""
 
-    def __init__(self, find_cues: Callable[[int], list[Match[Rule]]]) -> None:
+    def __init__(self, find_cues: Callable[[int, str], list[Match[Rule]]]) -> None:
         self._find_cues = find_cues
         self.restart()
 
     def restart(self) -> None:
         self._is_past = False
-        self._unread: list[int] = []
+        self._unread: list[tuple[int, str]] = []
 
-    def skip(self, number: int) -> None:
-        """Note a sentence without mentions, to be read only if a later one depends on it."""
-        self._unread.append(number)
+    def skip(self, number: int, section: str = "") -> None:
+        """Note a sentence that flags no mention, to be read only if a later one depends on it."""
+        self._unread.append((number, section))
 
     def sift(self, cues: list[Match[Rule]]) -> list[Match[Rule]]:
         """The next sentence's cues, without those that continue a past story if there is none."""
         plain = [cue for cue in cues if not cue.value.continues_story]
         if self._set_time(plain) or len(plain) == len(cues):
             return plain
-        while self._unread and not self._set_time(self._find_cues(self._unread.pop())):
+        while self._unread and not self._set_time(self._find_cues(*self._unread.pop())):
             pass
         return cues if self._is_past else plain
 
     def _set_time(self, cues: list[Match[Rule]]) -> bool:
-        times = [cue for cue in cues if cue.value.dates or cue.value.clears and cue.value.flag == "historical"]
+        times = [cue for cue in cues if cue.value.sets_time]
         if times:
             self._is_past, self._unread = max(times, key=lambda cue: cue.start).value.dates, []
         return bool(times)
@@ -203,16 +213,23 @@ def _pattern(cue: Cue, notation: Notation) -> Pattern:
     return pattern
 
 
-def _by_sentence(cues: list[Match[Rule]], starts: list[int]) -> dict[int, list[Match[Rule]]]:
-    return {number - 1: list(group) for number, group in groupby(cues, lambda cue: bisect_right(starts, cue.start))}
-
-
 def _holding(cues: list[Match[Rule]], words: Words, start: int, section: str) -> list[Match[Rule]]:
     """The cues that count in this sentence and section."""
-    if all(cue.value.terminates for cue in cues):
+    terminators: list[Match[Rule]] = []
+    others: list[Match[Rule]] = []
+    is_told = False
+    for cue in cues:
+        rule = cue.value
+        is_told |= not rule.terminates
+        if (rule.sections is None or section in rule.sections) and (
+            not rule.opens_sentence or _opens(words, start, cue)
+        ):
+            (terminators if rule.terminates else others).append(cue)
+    if not is_told:
         return []
-    held = [cue for cue in cues if cue.value.sections is None or section in cue.value.sections]
-    return _longest([cue for cue in held if not cue.value.opens_sentence or _opens(words, start, cue)])
+    if len(terminators) + len(others) < 2:
+        return terminators + others
+    return _unshielded(terminators) + _longest(others)
 
 
 def _opens(words: Words, start: int, cue: Match[Rule]) -> bool:
@@ -240,18 +257,22 @@ def _is_list_item(words: Words, previous: int, start: int, end: int) -> bool:
     )
 
 
+def _unshielded(terminators: list[Match[Rule]]) -> list[Match[Rule]]:
+    """A terminator yields only to one that ends no flag."""
+    shielded = {position for cue in terminators if not cue.value.ends for position in range(cue.start, cue.end)}
+    return [cue for cue in terminators if cue.start not in shielded] if shielded else terminators
+
+
 def _longest(cues: list[Match[Rule]]) -> list[Match[Rule]]:
-    """As in medspaCy, a cue yields to a longer one on its words; a terminator, only to one that ends no flag."""
+    """As in medspaCy, a cue yields to a longer one on its words."""
     if len(cues) < 2:
         return cues
-    terminators = [cue for cue in cues if cue.value.terminates]
-    shielded = {position for cue in terminators if not cue.value.ends for position in range(cue.start, cue.end)}
-    kept = [cue for cue in terminators if cue.start not in shielded]
-    owners: dict[int, tuple[int, ...]] = {}
-    for cue in sorted((cue for cue in cues if not cue.value.terminates), key=_rank):
-        rank = _rank(cue)
-        if all(owners.get(position, rank) == rank for position in range(cue.start, cue.end)):
-            owners.update(dict.fromkeys(range(cue.start, cue.end), rank))
+    kept, kept_ranks, taken = [], set(), set[int]()
+    for rank, number in sorted(zip(map(_rank, cues), count())):
+        cue = cues[number]
+        if rank in kept_ranks or taken.isdisjoint(range(cue.start, cue.end)):
+            taken.update(range(cue.start, cue.end))
+            kept_ranks.add(rank)
             kept.append(cue)
     return kept
 

@@ -28,10 +28,10 @@ class Answered(NamedTuple):
 
 
 def fields_of(doc: Doc, words: Words) -> list[Answered]:
-    at = words.position
+    labels, answers = words.read_group(doc, FIELDS_KEY), words.read_group(doc, ANSWERS_KEY)
     return [
-        Answered(at(field.start), at(field.end), field.label_, Reason(field.id_, at(answer.start), at(answer.end)))
-        for field, answer in zip(doc.spans.get(FIELDS_KEY, ()), doc.spans.get(ANSWERS_KEY, ()), strict=True)
+        Answered(start, end, verdict, Reason(rule, answer[0], answer[1]))
+        for (start, end, verdict, rule), answer in zip(labels, answers, strict=True)
     ]
 
 

@@ -1,6 +1,8 @@
 """How far each cue reaches within a sentence."""
 
 from bisect import bisect_left
+from collections import defaultdict
+from operator import itemgetter
 from typing import NamedTuple
 
 from es_psych_concepts.core.fields import BREAK, CLAUSE, ITEM
@@ -67,6 +69,8 @@ class Rule:
         self.within: bool = cue.metadata.get("within", False)
         self.dates: bool = cue.metadata.get("dates", False)
         self.continues_story: bool = cue.metadata.get("story", False)
+        self.may_set = self.sets or self.continues_story
+        self.sets_time = self.dates or self.clears and self.flag == "historical"
         self.follows: bool = cue.metadata.get("follows", False)
         self.needs_subject: bool = cue.metadata.get("follows_subject", False)
         self.follows |= self.needs_subject
@@ -80,6 +84,7 @@ class Rule:
         self.sections: list[str] | None = cue.metadata.get("sections")
         self._allowed = None if cue.allowed_types is None else _with_descendants(cue.allowed_types, vocabulary)
         self._excluded = _with_descendants(cue.excluded_types or [], vocabulary)
+        self.is_choosy = self._allowed is not None or bool(self._excluded)
 
     def applies_to(self, label: str) -> bool:
         return label.lower() not in self._excluded and (self._allowed is None or label.lower() in self._allowed)
@@ -103,8 +108,8 @@ class Sentence:
         self.words, self.start, self.end = words, start, end
         self._list_words = list_words
         self._symptoms, self._edges = symptoms, edges = marks
-        self._stops: dict[str, set[int]] = {flag: set() for flag in FLAGS}
-        self._weak_stops: dict[str, set[int]] = {flag: set() for flag in FLAGS}
+        self._stops: dict[str, set[int]] = defaultdict(set)
+        self._weak_stops: dict[str, set[int]] = defaultdict(set)
         self.cues: list[Match[Rule]] = []
         for match in matches:
             rule = match.value
@@ -188,11 +193,14 @@ class Sentence:
             for number in range(bisect_left(starts, limit - MAX_SCOPE), split):
                 if targets[number].end > limit and (rule.within or targets[number].end <= cue.start):
                     found.append((number, max(0, cue.start - targets[number].end)))
-        found = [each for each in found if rule.applies_to(targets[each[0]].label)]
-        found.sort(key=lambda each: each[1])
+        if rule.is_choosy:
+            found = [each for each in found if rule.applies_to(targets[each[0]].label)]
+        found.sort(key=itemgetter(1))
+        if len(found) <= rule.max_targets:
+            return found
         # Mentions that share their last word count as one: "abuso de benzodiacepinas" has two.
         ends = {targets[number].end for number, _ in found[: rule.max_targets]}
-        return found if len(found) <= rule.max_targets else [each for each in found if targets[each[0]].end in ends]
+        return [each for each in found if targets[each[0]].end in ends]
 
     def _is_joined(self, targets: list[Target], number: int, flag: str) -> bool:
         """Whether a mention hangs on the one before it, as in "heroína y cocaína", and so shares its cue."""
