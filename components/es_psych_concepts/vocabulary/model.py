@@ -109,6 +109,7 @@ class Grammar:
     list_closers: list[str] = field(default_factory=list)
     abbreviations: list[str] = field(default_factory=list)
     line_joiners: list[str] = field(default_factory=list)
+    line_openers: list[str] = field(default_factory=list)
     list_joiners: list[str] = field(default_factory=list)
     denials: list[str] = field(default_factory=list)
     subheadings: list[str] = field(default_factory=list)

@@ -130,6 +130,8 @@ def scores_in(
                 last = position
             elif last is not None and position - last <= _MAX_ITEM_WORDS:
                 from_one.add(last := position)
+        if any(folded[position] == "0" for position in from_one):  # this version of the scale starts at 0
+            from_one.clear()
     with_zero = {lines.start_of(digit) for digit in digits if folded[digit] == "0"}
     scores = [digit for digit in digits if digit in from_one or with_zero and lines.start_of(digit) in with_zero]
     return scores, from_one

@@ -107,7 +107,13 @@ class Labels:
     def _is_capital(self, position: int) -> bool:
         """Whether a capital follows a word in lower case, or an answer in capitals, that does not lead on to it."""
         before, word = self._words.texts[position - 1 : position + 1] if position else ("", "")
-        is_new = before.islower() and word[0].isupper() or before.isupper() and len(before) > 1 and word.istitle()
+        is_new = (
+            before.islower()
+            and word[0].isupper()
+            or before.isupper()
+            and min(len(before), len(word)) > 1
+            and word.istitle()
+        )
         # In "Alcohol: No Tabaco: Sí", the word before is an answer.
         is_new = (
             is_new or word.istitle() and position > 1 and self._words.folded[position - 2] == ":" and len(before) == 2

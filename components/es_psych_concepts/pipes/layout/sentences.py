@@ -50,6 +50,10 @@ class Sentencizer(InBatches, VocabularyPipe):
         return frozenset(map(fold, self.vocabulary.grammar.line_joiners))
 
     @cached_property
+    def _line_openers(self) -> frozenset[str]:
+        return frozenset(map(fold, self.vocabulary.grammar.line_openers))
+
+    @cached_property
     def _denials(self) -> frozenset[str]:
         return frozenset(map(fold, self.vocabulary.grammar.denials))
 
@@ -120,6 +124,7 @@ class Sentencizer(InBatches, VocabularyPipe):
         if in_one_case:
             widths = (len(" ".join(words.texts[slice(*edges)])) for edges in pairwise(around))
             is_long = _WRAPPED_LENGTH_IN_ONE_CASE <= len(line) <= _MAX_WIDTH
+            is_long = is_long and words.folded[start] not in self._line_openers
             is_full = is_long and len(line) + len(first) >= _FULL_SHARE * max(widths)
             return is_full or first.islower() and (may_answer or fold(first) in self._joiners)
         return first.islower() and (len(line) >= _WRAPPED_LENGTH or words.folded[start] in self._joiners)

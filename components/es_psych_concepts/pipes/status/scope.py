@@ -17,6 +17,7 @@ MAX_SCOPE = 60
 _MAX_ITEM_WORDS = 5
 # A mention this near counts as the next thing, as "alcohol" does in "consumo de alcohol".
 _NEAR = 3
+_SHORT_WORD = 4
 _MAX_FRAGMENT_WORDS = 10
 _ABOUT_A_CLAUSE = ("family", "historical")
 _BRIEF_HEADINGS = frozenset(("family", "hypothetical"))
@@ -95,6 +96,13 @@ def _with_descendants(labels: list[str], vocabulary: Vocabulary) -> frozenset[st
     return frozenset(named.union(c.lower() for c, line in vocabulary.lineages.items() if named.intersection(line)))
 
 
+def _opens_mention(words: Words, mention_start: int, position: int) -> bool:
+    """Whether at most a short word comes before, as in "ya no duerme" but not in "salidas sin rumbo"."""
+    return (
+        position == mention_start or position == mention_start + 1 and len(words.folded[mention_start]) <= _SHORT_WORD
+    )
+
+
 class Sentence:
     def __init__(
         self,
@@ -128,7 +136,7 @@ class Sentence:
                         (self._weak_stops if rule.weak else self._stops)[flag].add(match.start)
             elif mention_start is not None and not rule.within:
                 # The "no" of "no duerme" negates nothing, and it opens a new statement.
-                if rule.flag == "negated" and rule.forward and match.start - mention_start < 2:
+                if rule.flag == "negated" and rule.forward and _opens_mention(words, mention_start, match.start):
                     self._stops["negated"].add(mention_start)
             elif rule.forward or rule.backward:
                 self.cues.append(match)
