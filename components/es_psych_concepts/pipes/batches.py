@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from spacy.tokens import Doc
 
 # Enough to spread NumPy's cost per call, and few enough to stay in the processor's cache.
-_MAX_TOKENS = 16_000
+_MAX_TOKENS = 48_000
 
 
 class InBatches:
