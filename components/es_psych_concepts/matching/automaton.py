@@ -120,7 +120,7 @@ class Automaton(Generic[T]):
         self, rows: Numbers, opens: NDArray[numpy.bool_], kinds: Numbers, openers: Numbers
     ) -> tuple[Numbers, Numbers]:
         places, origins = self._lexicon.opened_by(kinds, opens.take(openers))
-        passed = self._lexicon.passing(rows[1:].take(openers).take(origins) + self._network.second_tests.take(places))
+        passed = self._lexicon.passing(rows[1:].take(openers).take(origins), self._network.second_tests, places)
         return places.take(passed), openers.take(origins.take(passed)) << NEXT_WORD
 
     def _step(self, rows: Numbers, places: Numbers, paths: Numbers) -> tuple[Numbers, Numbers]:
@@ -128,7 +128,7 @@ class Automaton(Generic[T]):
         paths = paths + network.advances.take(places)
         indices, origins = spread(network.counts.take(places), network.ends.take(places))
         passed = self._lexicon.passing(
-            rows.take(paths >> NEXT_WORD).take(origins) + network.following_tests.take(indices)
+            rows.take(paths >> NEXT_WORD).take(origins), network.following_tests, indices
         )
         return network.following.take(indices.take(passed)), paths.take(origins.take(passed))
 

@@ -10,7 +10,7 @@ from es_psych_concepts.core.folding import fold
 from es_psych_concepts.vocabulary import Vocabulary
 
 from .inflection import forms
-from .network import Network, Numbers, spread
+from .network import Network, Numbers, Tests, spread
 from .notation import ANY, CASED, FILLER, NUMBER, PREFIX, REGEX, SUFFIX, VERB, YEAR
 from .numbering import ByWord
 from .spelling import Speller
@@ -136,9 +136,10 @@ class Lexicon:
         return self._openings.take(indices), origins
 
     def rows(self, kinds: Numbers) -> Numbers:
-        """Where the bits of each kind begin."""
-        return kinds * (self._bits.shape[1] * 8)
+        """Where the bytes of each kind begin."""
+        return kinds * self._bits.shape[1]
 
-    def passing(self, bits: Numbers) -> NDArray[numpy.intp]:
-        """The indices of those that are set. Each is the sum of a word's row and a test."""
-        return (self._bits.take(bits >> 3) >> (bits.astype(numpy.uint8) & 7) & 1).view(bool).nonzero()[0]
+    def passing(self, rows: Numbers, tests: Tests, indices: Numbers) -> NDArray[numpy.intp]:
+        """Which of the words pass, given each one's row and the index of its test. It uses up `rows`."""
+        rows += tests.bytes.take(indices)
+        return (self._bits.take(rows) & tests.masks.take(indices) != 0).nonzero()[0]

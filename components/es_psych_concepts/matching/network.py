@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from itertools import chain
+from typing import NamedTuple
 
 import numpy
 from numpy.typing import NDArray
@@ -20,6 +21,13 @@ _IN_PART = (
 )
 # Patterns share at most so many of their first words, and sharing at most doubles the places.
 _MERGED_WORDS = 16
+
+
+class Tests(NamedTuple):
+    """Where some tests stand in a row that has a bit for each."""
+
+    bytes: Numbers
+    masks: NDArray[numpy.uint8]
 
 
 class Network:
@@ -53,9 +61,9 @@ class Network:
         self.tests, self.advances = _numbers(tests), _numbers(advances)
         self.counts = _numbers(list(map(len, following)))
         self.ends, self.following = self.counts.cumsum(), _numbers(list(chain.from_iterable(following)))
-        self.following_tests = self.tests.take(self.following)
+        self.following_tests = _as_bits(self.tests.take(self.following))
         self.test_count = len(self._numbers) + 1 + len(shared)
-        self.second_tests = numpy.arange(self.test_count - len(self._places), self.test_count)
+        self.second_tests = _as_bits(numpy.arange(self.test_count - len(self._places), self.test_count))
         self.passed_by, self.always_passed = self._index(list(shared.values()), tests)
         del self._places, self._numbers, self._merged
 
@@ -105,6 +113,10 @@ def spread(counts: Numbers, ends: Numbers) -> tuple[Numbers, Numbers]:
     indices = (ends - counts.cumsum()).take(origins)
     indices += numpy.arange(len(indices))
     return indices, origins
+
+
+def _as_bits(tests: Numbers) -> Tests:
+    return Tests(tests >> 3, (1 << (tests & 7)).astype(numpy.uint8))
 
 
 def _numbers(values: tuple[int, ...] | list[int]) -> Numbers:

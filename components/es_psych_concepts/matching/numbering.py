@@ -31,9 +31,11 @@ class Numbering:
 
     def __init__(self) -> None:
         self._numbers, self._lock = {"": 0}, Lock()
-        # By number: the text, its folded form, whether that is more than white space, and spaCy's hash once it is seen.
+        # By number: the text, its folded form, and spaCy's hash once it is seen.
         self.texts, self.folded = numpy.array([""], object), numpy.array([""], object)
-        self.is_word, self._hashes = numpy.zeros(1, bool), numpy.zeros(1, numpy.uint64)
+        self._hashes = numpy.zeros(1, numpy.uint64)
+        # Whether it is more than white space, and whether it is all letters.
+        self.is_word, self.is_alpha = numpy.zeros(1, bool), numpy.zeros(1, bool)
         # By the last bits of a hash, the number of a recent word that has them.
         self._recent = numpy.zeros(_SLOTS, numpy.int32)
 
@@ -67,12 +69,13 @@ class Numbering:
         if new := [text for text in dict.fromkeys(texts) if text not in self._numbers]:
             start, end = len(self), len(self) + len(new)
             if end > len(self.texts):
-                self.texts, self.folded, self.is_word, self._hashes = (
-                    numpy.pad(each, (0, end)) for each in (self.texts, self.folded, self.is_word, self._hashes)
+                columns = self.texts, self.folded, self._hashes, self.is_word, self.is_alpha
+                self.texts, self.folded, self._hashes, self.is_word, self.is_alpha = (
+                    numpy.pad(each, (0, end)) for each in columns
                 )
             folded = [fold(text).strip() for text in new]
             self.texts[start:end], self.folded[start:end] = new, folded
-            self.is_word[start:end] = list(map(bool, folded))
+            self.is_word[start:end], self.is_alpha[start:end] = list(map(bool, folded)), list(map(str.isalpha, new))
             self._numbers.update(zip(new, range(start, end), strict=True))
         return numpy.fromiter(map(self._numbers.__getitem__, texts), numpy.int64, len(texts))
 

@@ -4,7 +4,7 @@ from bisect import bisect_left
 from itertools import pairwise
 from weakref import WeakKeyDictionary
 
-from spacy.attrs import IDX, IS_ALPHA, ORTH, SENT_START
+from spacy.attrs import IDX, ORTH, SENT_START
 from spacy.tokens import Doc, Span, SpanGroup
 
 from .numbering import current_numbering
@@ -18,7 +18,7 @@ class Words:
     """The tokens of a Doc that are not white space. A *position* is an index into these lists."""
 
     def __init__(self, doc: Doc) -> None:
-        orths, is_alpha, offsets = doc.to_array([ORTH, IS_ALPHA, IDX]).T
+        orths, offsets = doc.to_array([ORTH, IDX]).T
         numbering = current_numbering()
         numbers = numbering.of_hashes(orths, doc.vocab.strings)
         is_word, self.token_count = numbering.is_word.take(numbers), len(numbers)
@@ -28,7 +28,7 @@ class Words:
         self.texts = numbering.texts_of(numbers.take(self._tokens))
         self.folded: list[str] = numbering.folded.take(self.texts.numbers).tolist()
         # The positions of punctuation, signs and numbers.
-        self.marks: list[int] = (is_alpha.take(self._tokens) == 0).nonzero()[0].tolist()
+        self.marks: list[int] = (~numbering.is_alpha.take(self.texts.numbers)).nonzero()[0].tolist()
         # White space other than one blank, by the position of the word after it.
         self.spaces: dict[int, str] = {}
         for skipped, i in enumerate((~is_word).nonzero()[0].tolist()):
