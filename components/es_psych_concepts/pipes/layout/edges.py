@@ -86,20 +86,21 @@ def missing_edges(
     if not run_on:
         return
     marks = sum(folded[mark] in _PUNCTUATION for mark in words.marks)
+    unmarked = []
     for start, end in run_on:
         inner = sum(map(_PUNCTUATION.__contains__, folded[start : end - 1]))
         is_punctuated = marks * _PUNCTUATED > len(words) and end - start < _LONG_RUN // 2 * (inner + 1)
-        if is_punctuated and not _ENDINGS.isdisjoint(folded[end - 2 : end]):
-            continue
-        for position, any_mark, full_stop in model.marks(folded, start, end):
-            if texts[position].istitle() and texts[position - 1].islower():
-                yield position, CLAUSE
-            elif any_mark > _SURE_OF_ITEM:
-                yield position, CLAUSE if full_stop > _SURE_OF_CLAUSE else ITEM
-            elif position in words.line_breaks and any_mark > _SURE_AT_LINE_END:
-                yield position, CLAUSE
-            elif folded[position - 1] not in joiners:
-                yield position, FAINT
+        if not is_punctuated or _ENDINGS.isdisjoint(folded[end - 2 : end]):
+            unmarked.append((start, end))
+    for position, any_mark, full_stop in model.marks(folded, unmarked):
+        if texts[position].istitle() and texts[position - 1].islower():
+            yield position, CLAUSE
+        elif any_mark > _SURE_OF_ITEM:
+            yield position, CLAUSE if full_stop > _SURE_OF_CLAUSE else ITEM
+        elif position in words.line_breaks and any_mark > _SURE_AT_LINE_END:
+            yield position, CLAUSE
+        elif folded[position - 1] not in joiners:
+            yield position, FAINT
 
 
 def _may_run_on(words: Words, start: int, end: int) -> bool:

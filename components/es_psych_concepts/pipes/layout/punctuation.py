@@ -3,10 +3,14 @@
 `spacy project run punctuation` fits it on the project's own notes, and it ships as a table of weights.
 """
 
-from collections.abc import Iterator
+from array import array
+from collections.abc import Iterable
 from functools import cache
-from math import exp
+from itertools import repeat
 from pathlib import Path
+from typing import Any
+
+import numpy
 
 from es_psych_concepts.core.folding import Cache
 from es_psych_concepts.core.paths import ASSETS
@@ -14,6 +18,18 @@ from es_psych_concepts.core.paths import ASSETS
 # A gap's features are named by where their words stand: c and d before it, e and f after it.
 _SIDES = "bcdefg"
 _PAD = ["|"] * 3
+# So many of a word's parts count alone. A pair has the sides of two neighbours, and a part of each.
+_ALONE = 5
+_WHOLE, _LAST_TWO, _LAST_THREE = 0, _ALONE, _ALONE + 1
+_PAIRS = (
+    ("cd", _WHOLE, _WHOLE),
+    ("de", _WHOLE, _WHOLE),
+    ("ef", _WHOLE, _WHOLE),
+    ("de", _LAST_TWO, _LAST_TWO),
+    ("de", _LAST_TWO, _WHOLE),
+    ("de", _WHOLE, _LAST_THREE),
+)
+_FIRST, _LEFT, _RIGHT = numpy.array([(_SIDES.index(sides[0]), left, right) for sides, left, right in _PAIRS]).T
 # Below this chance of a mark, a gap is not even a faint edge.
 _FLOOR = 0.2
 
@@ -26,60 +42,70 @@ def plain(word: str) -> str:
     return "0" if word[0].isdigit() else word
 
 
-def _with_endings(word: str) -> list[str]:
-    return [word, *[f"-{word[-length:]}" for length in (1, 2, 3, 4) if len(word) > length + 1]]
-
-
-def word_features(word: str, side: str) -> list[str]:
-    return [f"{side} {part}" for part in ([word] if side in "bg" else _with_endings(word))]
-
-
-def pair_features(c: str, d: str, e: str, f: str) -> tuple[str, ...]:
-    return (
-        f"cd {c} {d}",
-        f"de {d} {e}",
-        f"ef {e} {f}",
-        f"de -{d[-2:]} -{e[-2:]}",
-        f"de -{d[-2:]} {e}",
-        f"de {d} -{e[-3:]}",
-    )
+def _parts(word: str) -> list[str | None]:
+    """The word, the endings that count alone where it is long enough, and the two that count in pairs."""
+    alone = [f"-{word[-length:]}" if len(word) > length + 1 else None for length in range(1, _ALONE)]
+    return [word, *alone, f"-{word[-2:]}", f"-{word[-3:]}"]
 
 
 def features(words: list[str], position: int) -> list[str]:
     """Of the gap before a word."""
     around = [*_PAD, *map(plain, words), *_PAD][position : position + len(_SIDES)]
-    single = (name for word, side in zip(around, _SIDES, strict=True) for name in word_features(word, side))
-    return ["bias", *single, *pair_features(*around[1:5])]
+    parts = dict(zip(_SIDES, map(_parts, around), strict=True))
+    single = (f"{side} {part}" for side in _SIDES for part in parts[side][: 1 if side in "bg" else _ALONE] if part)
+    pairs = (f"{sides} {parts[sides[0]][left]} {parts[sides[1]][right]}" for sides, left, right in _PAIRS)
+    return ["bias", *single, *pairs]
 
 
 class Punctuator:
     """A weight is a complex number, so that one addition serves both marks: a comma's part, and a full stop's."""
 
     def __init__(self, weights: dict[str, complex]) -> None:
-        self._weights = weights
-        # For a word or an ending, its weight on each side of a gap.
-        self._rows: dict[str, list[complex]] = {}
-        for name, weight in weights.items():
-            side, _, part = name.partition(" ")
-            if len(side) == 1:
-                self._rows.setdefault(part, [0j] * len(_SIDES))[_SIDES.index(side)] = weight
-        self._sides: Cache[str, tuple[complex, ...]] = Cache(self._by_side)
+        self._bias = weights.get("bias")
+        named = [(name.split(" "), weight) for name, weight in weights.items()]
+        # A part that the model does not know is number 0.
+        known = dict.fromkeys([None, *(part for (_, *parts), _ in named for part in parts)])
+        self._numbers = numbers = {part: number for number, part in enumerate(known)}
+        self._singles = numpy.zeros((len(numbers), len(_SIDES)), complex)
+        pairs = {self._key(len(_SIDES), 0, 0): 0j}  # above every key, so that each search ends at one
+        for (sides, *parts), weight in named:
+            if len(parts) == 1:
+                self._singles[numbers[parts[0]], _SIDES.index(sides)] = weight
+            elif len(parts) == 2:
+                pairs[self._key(_SIDES.index(sides[0]), numbers[parts[0]], numbers[parts[1]])] = weight
+        self._pair_keys = numpy.array(sorted(pairs), numpy.int64)
+        self._pair_weights = numpy.array([pairs[key] for key in sorted(pairs)])
+        self._rows = Cache(self._row)
 
-    def _by_side(self, word: str) -> tuple[complex, ...]:
-        rows = filter(None, map(self._rows.get, _with_endings(word)))
-        return tuple(map(sum, zip([0j] * len(_SIDES), *rows, strict=True)))
+    def _key(self, side: Any, left: Any, right: Any) -> Any:
+        return (side * len(self._numbers) + left) * len(self._numbers) + right
 
-    def marks(self, folded: list[str], start: int, end: int) -> Iterator[tuple[int, float, float]]:
+    def _row(self, word: str) -> bytes:
+        """The numbers of the word's parts, and whether it is more than a mark."""
+        return array("q", [*map(self._numbers.get, _parts(plain(word)), repeat(0)), word[0].isalnum()]).tobytes()
+
+    def marks(self, folded: list[str], sentences: list[tuple[int, int]]) -> Iterable[tuple[int, float, float]]:
         """Each gap between two words where a mark is at all likely, with the chance of any, and of a full stop."""
-        words = [*_PAD, *map(plain, folded[start:end]), *_PAD]
-        sides, weight, bias = list(map(self._sides.__getitem__, words)), self._weights.get, self._weights.get("bias", 0)
-        for i in range(4, len(words) - 3) if self._weights else ():
-            if words[i - 1][0].isalnum() and words[i][0].isalnum():
-                score = sides[i - 3][0] + sides[i - 2][1] + sides[i - 1][2] + sides[i][3] + sides[i + 1][4]
-                score += sides[i + 2][5] + bias + sum(filter(None, map(weight, pair_features(*words[i - 2 : i + 2]))))
-                comma, stop = exp(score.real), exp(score.imag)
-                if (chance := (comma + stop) / (1 + comma + stop)) > _FLOOR:
-                    yield start + i - 3, chance, stop / (1 + comma + stop)
+        if self._bias is None or not sentences:
+            return ()
+        words, positions = [*_PAD], [0] * len(_PAD)
+        for start, end in sentences:
+            words += folded[start:end] + _PAD
+            positions += range(start, end + len(_PAD))
+        rows = numpy.frombuffer(b"".join(map(self._rows.__getitem__, words)), numpy.int64).reshape(len(words), -1)
+        gaps = (rows[:-1, -1] & rows[1:, -1]).nonzero()[0] + 1
+        around = rows.take(gaps + numpy.arange(-len(_PAD), len(_PAD))[:, None], axis=0)
+        sides = numpy.arange(len(_SIDES))[:, None, None]
+        scores = self._bias + self._singles.take(around[:, :, :_ALONE] * len(_SIDES) + sides).sum(axis=(0, 2))
+        keys = self._key(_FIRST[:, None], around[_FIRST, :, _LEFT], around[_FIRST + 1, :, _RIGHT])
+        found = self._pair_keys.searchsorted(keys)
+        scores += (self._pair_weights.take(found) * (self._pair_keys.take(found) == keys)).sum(axis=0)
+        comma, stop = numpy.exp(scores.real), numpy.exp(scores.imag)
+        chances, stops = (comma + stop) / (1 + comma + stop), stop / (1 + comma + stop)
+        kept = chances > _FLOOR
+        return zip(
+            map(positions.__getitem__, gaps[kept].tolist()), chances[kept].tolist(), stops[kept].tolist(), strict=True
+        )
 
 
 @cache
