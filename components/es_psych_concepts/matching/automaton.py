@@ -127,9 +127,7 @@ class Automaton(Generic[T]):
         network = self._network
         paths = paths + network.advances.take(places)
         indices, origins = spread(network.counts.take(places), network.ends.take(places))
-        passed = self._lexicon.passing(
-            rows.take(paths >> NEXT_WORD).take(origins), network.following_tests, indices
-        )
+        passed = self._lexicon.passing(rows.take(paths >> NEXT_WORD).take(origins), network.following_tests, indices)
         return network.following.take(indices.take(passed)), paths.take(origins.take(passed))
 
 

@@ -21,9 +21,12 @@ class Texts(list[str]):
     numbers: Numbers
 
     def replaced(self, positions: list[int], text: str) -> "Texts":
-        numbers = self.numbers.copy()
-        numbers[positions] = self.numbering.of([text])
-        return self.numbering.texts_of(numbers)
+        other = Texts(self)
+        other.numbering, other.numbers = self.numbering, self.numbers.copy()
+        other.numbers[positions] = self.numbering.of([text])
+        for position in positions:
+            other[position] = text
+        return other
 
 
 class Numbering:

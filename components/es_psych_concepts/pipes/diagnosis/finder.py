@@ -72,7 +72,7 @@ class Finder:
         words = words_of(doc)
         headings = [section for section in doc.spans.get(SECTIONS_KEY, ()) if section.label_ == SECTION]
         positions = self._triggers.positions(words) + [words.position(span.start) for span in (*codes, *headings)]
-        edges = [words.position(edge.start) for edge in doc.spans.get(EDGES_KEY, ())] if positions else []
+        edges = [start for start, _, _, _ in words.read_group(doc, EDGES_KEY)] if positions else []
         return Search(words.texts, sentences_at(positions, whole.sentences), edges)
 
 

@@ -1,7 +1,7 @@
 """The ConText algorithm over a whole note: its sentences, sections and lists."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from copy import copy
 from itertools import count
 from operator import attrgetter, itemgetter
@@ -52,8 +52,8 @@ class ConText:
 
         Spans other than the note's mentions are few, so cues are looked for only near them.
         """
-        read = [_Note(doc, spans, are_mentions) for doc, spans in notes]
-        searches = [note.search if are_mentions else note.near_targets() for note in read]
+        read = [_Note(doc, spans, are_mentions, self._section_flags) for doc, spans in notes]
+        searches = [note.search(note.needed if are_mentions else note.near_targets()) for note in read]
         found = find_rejoined(self._cues, [note.words for note in read], searches)
         for note, cues in zip(read, found, strict=True):
             if note.answered or self._ignored:
@@ -63,8 +63,8 @@ class ConText:
         return [[_evidence(note.words, target) for target in note.targets] for note in read]
 
     def _judge(self, note: "_Note", found: list[Match[Rule]]) -> None:
-        words, sentences, grouped = note.words, note.search.sentences, note.grouped
-        opening = dict(self._section_edges(note.doc, words))
+        words, sentences, grouped = note.words, note.sentences, note.grouped
+        opening = note.sections
         section = ""
         of_section: dict[str, Reason] = {}
         of_list: dict[str, Reason] = {}
@@ -82,6 +82,8 @@ class ConText:
             if start in opening:
                 section, of_section = opening[start]
                 of_list = {}
+            if number not in note.needed:
+                continue
             if of_list and not _is_list_item(words, sentences[number - 1][0], start, end):
                 of_list = {}
             if start in opening or start in words.line_breaks:
@@ -108,21 +110,11 @@ class ConText:
             if opens_list:
                 of_list = sentence.left_open()
 
-    def _section_edges(self, doc: Doc, words: Words) -> Iterator[tuple[int, tuple[str, dict[str, Reason]]]]:
-        for section in doc.spans.get(SECTIONS_KEY, ()):
-            start, end = words.position(section.start), words.position(section.end)
-            flag, reasons = self._section_flags.get(section.label_), {}
-            if flag:
-                reasons[flag] = Reason(f"section.{section.label_}", start, _heading_end(words, start, end))
-            yield start, (section.label_, reasons)
-            yield end, ("", {})
-
 
 class _Note:
     """A Doc's mentions and layout, by the positions of their words."""
 
-    def __init__(self, doc: Doc, spans: list[Span], are_mentions: bool) -> None:
-        self.doc = doc
+    def __init__(self, doc: Doc, spans: list[Span], are_mentions: bool, section_flags: Mapping[str, str]) -> None:
         self.words = words = words_of(doc)
         at, sentences = words.position, words.sentences(doc)
         self.starts = [start for start, _ in sentences]
@@ -139,8 +131,9 @@ class _Note:
         kept = ((position, kind) for position, kind in edges.items() if position not in inside)
         edges = {at: ITEM if kind == FAINT else kind for at, kind in kept if kind != FAINT or at in opening}
         self.marks = Marks(symptoms, edges)
-        sure = [position for position, kind in self.marks.edges.items() if kind != ITEM]
-        self.search = Search(words.texts, sentences[: max(self.grouped) + 1], sure)
+        self.sentences = sentences[: max(self.grouped) + 1]
+        self.sections = dict(_section_edges(doc, words, section_flags))
+        self.needed = self._bearing_on_targets()
         self.fields = fields_of(doc, words)
         # The words of an answer are no cues: the "no" of one field does not reach the next.
         answers = (range(*field.answer[1:]) for field in self.fields if field.verdict in ("negated", "hypothetical"))
@@ -149,16 +142,42 @@ class _Note:
         )
         self.answered = {position for answer in answers if named.isdisjoint(answer) for position in answer}
 
-    def near_targets(self) -> Search:
+    def _bearing_on_targets(self) -> set[int]:
+        """The sentences with a target, and those that lead to one along a line, a list or a flagged section."""
+        words, sentences, sections = self.words, self.sentences, self.sections
+        numbers, run, is_flagged = set[int](), 0, False
+        for number, (start, end) in enumerate(sentences):
+            is_flagged = bool(sections[start][1]) if start in sections else is_flagged
+            if start in words.line_breaks and not is_flagged:
+                run = run if _is_list_item(words, self.starts[number - 1], start, end) else number
+            if number in self.grouped:
+                numbers.update(range(run, number + 1))
+                run = number + 1
+        return numbers
+
+    def search(self, numbers: Iterable[int]) -> Search:
+        sure = [position for position, kind in self.marks.edges.items() if kind != ITEM]
+        return Search(self.words.texts, [self.sentences[number] for number in sorted(numbers)], sure)
+
+    def near_targets(self) -> set[int]:
         """The sentences with a target, the few before them on the same line, and those that open a list."""
-        sentences, words = self.search.sentences, self.words
-        numbers = {number for number, (_, end) in enumerate(sentences) if words.folded[end - 1] == ":"}
+        sentences, words = self.sentences, self.words
+        numbers = {number for number in self.needed if words.folded[sentences[number][1] - 1] == ":"}
         for last in self.grouped:
             for number in range(last, max(-1, last - _MAX_SENTENCES_BACK - 1), -1):
                 numbers.add(number)
                 if self.starts[number] in words.line_breaks:
                     break
-        return self.search._replace(sentences=[sentences[number] for number in sorted(numbers)])
+        return numbers
+
+
+def _section_edges(
+    doc: Doc, words: Words, flags: Mapping[str, str]
+) -> Iterator[tuple[int, tuple[str, dict[str, Reason]]]]:
+    for start, end, label, _ in words.read_group(doc, SECTIONS_KEY):
+        reason = Reason(f"section.{label}", start, _heading_end(words, start, end)) if label in flags else None
+        yield start, (label, {flags[label]: reason} if reason else {})
+        yield end, ("", {})
 
 
 def _people_before(
