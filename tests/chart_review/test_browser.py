@@ -49,7 +49,7 @@ def press(page, *keys):
 
 
 def go(page, key):
-    with page.expect_navigation():
+    with page.expect_event("load"):
         page.keyboard.press(key)
 
 
@@ -219,7 +219,7 @@ def test_a_blind_validation_by_keyboard_and_all_of_its_report_on_paper(study, st
     paper = paper.replace("ﬁ", "fi")
     cells = page.locator("main th, main td, #methods").all_inner_texts()
     assert len(cells) == 43 and [each for each in cells if "".join(each.split()) not in paper] == []
-    assert "Pacientebea" not in paper
+    assert "Pacientebea" not in paper and "Explorar" not in paper
 
 
 def test_two_tabs_a_busy_file_and_a_kill_lose_no_decision(study, start, visit):

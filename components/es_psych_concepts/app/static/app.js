@@ -87,9 +87,10 @@ byId("underlined")?.addEventListener("click", () => {
   const marks = [...document.querySelectorAll("mark")], at = marks.findIndex(each => each.matches(".chosen"));
   marks[at]?.classList.remove("chosen");
   const next = marks[(at + 1) % marks.length];
-  next?.classList.add("chosen");
-  next?.scrollIntoView({ block: "center" });
+  next.classList.add("chosen");
+  next.scrollIntoView({ block: "center" });
 });
+if (byId("underlined")) byId("underlined").hidden = !document.querySelector("mark");
 byId("back")?.addEventListener("click", () => history.back());
 byId("print")?.addEventListener("click", () => print());
 byId("copy")?.addEventListener("click", async ({ target }) => {

@@ -82,7 +82,7 @@ def draw(cohort: Cohort, subject: Subject, sizes: tuple[int, int], reviewer: str
             **{"with": len(strata[0]), "without": len(strata[1]), "drawn": list(map(len, drawn)), "seed": seed},
             "left_out": cohort.one("SELECT count(*) FROM patients") - len(everyone),
             "next_note": cohort.about("next_note"),
-            "corrected": any(subject in subjects_of(*each, vocabulary) for each in db.execute(_CORRECTED)),
+            "corrected": any(subject in subjects_of(kind, label, vocabulary) for kind, label in db.execute(_CORRECTED)),
             "pipeline": [Path(options["name"]).name, Path(options["llm"].get("model", "")).name],
             "origin": origin(vocabulary),
             "source": {"version": cohort.release, "name": vocabulary.name, "concepts": len(vocabulary.concepts)}
