@@ -12,7 +12,9 @@ def test_every_part_runs_and_leaves_only_its_figures(tmp_path):
     assert result.exit_code == 0, result.output
     (path,) = tmp_path.iterdir()
     figures = json.loads(path.read_bytes())
-    assert all(rate > 0 for rate in figures["speed"]["words_per_second"].values())
+    for name in ("concepts", "default"):
+        assert [min(run.values()) > 0 for run in figures["speed"]["words_per_second"][name]] == [True] * 3
+    assert "| Concepts alone, over the bare" in result.output
     assert figures["workers"]["same_tables"] and figures["memory"]["notes"] == [100, 1000]
     assert min(figures["memory"]["peak_mb"]) > 50 and figures["length"]["unpunctuated"] > 0
     assert all(run["cpu_seconds"] > 0 for run in figures["cohort"]["runs"].values())

@@ -4,7 +4,9 @@ import gc
 import re
 import time
 from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
 from importlib.util import find_spec
+from multiprocessing import get_context
 
 import spacy
 from spacy.language import Language
@@ -17,6 +19,10 @@ from ..spec import PipelineSpec
 from .notes import Dealer
 
 _FACTOR = 10
+_RUNS = 3
+_BESIDE_CONCEPTS = ["medications", "scales", "events", "diagnosis"]
+
+Rates = dict[str, float]
 
 
 def _cpu_seconds(work: Callable[[], object]) -> float:
@@ -34,22 +40,29 @@ def _rate(nlp: Language, warm_up: list[str], timed: list[str]) -> float:
     return sum(len(text.split()) for text in timed) / _cpu_seconds(lambda: run(timed))
 
 
-def rates(texts: list[str], medspacy_words: int) -> dict[str, float | None]:
+def rates(texts: list[str], medspacy_words: int) -> dict[str, list[Rates]]:
+    """Each pipeline's runs. A process remembers the words that it has seen, so every run gets a new one."""
+    names = ["concepts", "default", *(["medspacy"] if find_spec("medspacy") else [])]
+    found: dict[str, list[Rates]] = {name: [] for name in names}
+    for name in names * _RUNS:
+        with ProcessPoolExecutor(1, get_context("spawn")) as process:
+            found[name].append(process.submit(_run, name, texts, medspacy_words).result())
+    return found
+
+
+def _run(name: str, texts: list[str], medspacy_words: int) -> Rates:
     """Words a second on the last two thirds of the texts, after the first third. medspaCy's gets fewer of them."""
     warm_up, timed = texts[: len(texts) // 3], texts[len(texts) // 3 :]
-    found: dict[str, float | None] = {
-        "tokenizer": _rate(spacy.blank("es"), warm_up, timed),
-        "default": _rate(load(), warm_up, timed),
-        "medspacy": None,
-    }
-    if find_spec("medspacy"):
+    if name == "medspacy":
         count = max(1, medspacy_words * len(timed) // sum(len(text.split()) for text in timed))
         nlp = load(config={"components.status.engine": "medspacy"})
         # Its engine is slow, so the other components warm up without it.
         with nlp.select_pipes(disable="status"):
             list(nlp.pipe(warm_up))
-        found["medspacy"] = _rate(nlp, warm_up[:10], timed[:count])
-    return found
+        rate = _rate(nlp, warm_up[:10], timed[:count])
+    else:
+        rate = _rate(load(exclude=_BESIDE_CONCEPTS if name == "concepts" else []), warm_up, timed)
+    return {"pipeline": rate, "tokenizer": _rate(spacy.blank("es"), warm_up, timed)}
 
 
 def growth(dealer: Dealer, characters: int) -> dict[str, float]:

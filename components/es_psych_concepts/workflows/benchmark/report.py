@@ -18,6 +18,7 @@ _FOR_WORKERS = 10_000, 1_500
 _FOR_MEMORY = 200_000, 20
 _LONG_NOTE = 1_000_000
 _MEDSPACY_WORDS = 10_000
+_PIPELINES = {"concepts": "Concepts alone", "default": "Default pipeline", "medspacy": "With medspaCy's ConText"}
 
 Figures = dict[str, Any]
 
@@ -72,17 +73,16 @@ def table(figures: dict[str, Figures]) -> str:
 
 def _rows(figures: dict[str, Figures]) -> Iterator[tuple[str, str, str]]:
     if speed := figures.get("speed"):
-        rate = speed["words_per_second"]
-        for name, title in (("default", "Default pipeline"), ("medspacy", "With medspaCy's ConText")):
+        for name, title in _PIPELINES.items():
             title += ", over the bare tokenizer's rate"
-            if rate[name] is None:
-                yield title, "not measured", "needs the medspacy extra"
-            else:
-                yield (
-                    title,
-                    f"{rate[name] / rate['tokenizer']:.2g}",
-                    f"{rate[name]:,.0f} and {rate['tokenizer']:,.0f} words/s",
+            if runs := speed["words_per_second"].get(name):
+                by_ratio = sorted(
+                    (run["pipeline"] / run["tokenizer"], run["pipeline"], run["tokenizer"]) for run in runs
                 )
+                ratio, ours, bare = by_ratio[len(runs) // 2]
+                yield title, f"{ratio:.2g}", f"{ours:,.0f} and {bare:,.0f} words/s"
+            else:
+                yield title, "not measured", "needs the medspacy extra"
     if workers := figures.get("workers"):
         (one, two), same = workers["seconds"], "the same" if workers["same_tables"] else "DIFFERENT"
         basis = f"{workers['notes']:,} notes in {two:.0f} s and {one:.0f} s; {same} tables"
