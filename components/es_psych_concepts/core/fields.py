@@ -3,6 +3,8 @@
 A field's label is the flag that its answer gives, or one of these.
 """
 
+from typing import NamedTuple
+
 AFFIRMED = "affirmed"
 # The answer is free text, which has its own mentions.
 DESCRIBED = "described"
@@ -16,3 +18,14 @@ BLANK, FREE_TEXT = "layout.blank", "layout.text"
 ITEM, CLAUSE, BREAK = "item", "clause", "break"
 # A comma is less likely here. It counts only if a mention turns out to begin at this word.
 FAINT = "faint"
+
+
+class Field(NamedTuple):
+    """A label and its answer, by the positions of their words."""
+
+    start: int
+    end: int
+    answer_start: int
+    answer_end: int
+    verdict: str
+    rule: str

@@ -2,11 +2,10 @@
 
 from collections.abc import Iterator
 
-from es_psych_concepts.core.fields import BREAK, CLAUSE, DESCRIBED, FAINT, ITEM
+from es_psych_concepts.core.fields import BREAK, CLAUSE, DESCRIBED, FAINT, ITEM, Field
 from es_psych_concepts.matching.words import Words
 
 from .answers import DASHES
-from .fields import Field
 from .lines import Lines
 from .punctuation import Punctuator
 

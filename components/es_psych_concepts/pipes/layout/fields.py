@@ -3,33 +3,23 @@
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 from itertools import accumulate, pairwise
-from typing import NamedTuple
 
-from es_psych_concepts.core.fields import AFFIRMED, BLANK, DENIED_IN_WORDS, DESCRIBED, FREE_TEXT
+from es_psych_concepts.core.fields import AFFIRMED, BLANK, DENIED_IN_WORDS, DESCRIBED, FREE_TEXT, Field
 from es_psych_concepts.core.mention import FLAGS
 from es_psych_concepts.matching.automaton import Match, Search
 from es_psych_concepts.matching.words import BULLETS, Words
 
 from .answers import DASHES, Answer, Separator, Slot
+from .blanks import left_empty, skipped
 from .labels import Labels
 from .lines import Lines
 
 _MAX_ANSWER_WORDS = 16
 _MAX_LABEL_WORDS = 8
 _MAX_BOX_WORDS = 30
-_MAX_LONE_LABEL_WORDS = 4
 # Such a word at the end of a line is part of the label: "Intentos previos".
 _NEVER_BARE = frozenset(("historical", "family"))
 _CLOSES_EMPTY = frozenset(".,;|")
-
-
-class Field(NamedTuple):
-    start: int
-    end: int
-    answer_start: int
-    answer_end: int
-    verdict: str
-    rule: str
 
 
 class Form:
@@ -79,7 +69,9 @@ class Form:
             elif answer:
                 fields.append(Field(position, position, answer.start, answer.end, DESCRIBED, answer.value.id))
                 done = answer.end
-        return sorted([*fields, *self._after_boxes(boxes), *self._left_empty(fields), *self._skipped(fields)])
+        words, lines = self._words, self._lines
+        blanks = (*left_empty(words, lines, fields), *skipped(words, lines, fields, self._headings))
+        return sorted([*fields, *self._after_boxes(boxes), *blanks])
 
     def _is_answer(self, match: Match[Answer]) -> bool:
         """A word with no separator before it is an answer only at the end of a checklist's line."""
@@ -108,43 +100,6 @@ class Form:
         """Whether it ends its line, as another does the line above or below."""
         beside = self._lines.start_of(answer.start), self._lines.end_of(answer.end) * (answer.end < len(self._words))
         return answer.end in self._answered_ends and not self._answered_ends.isdisjoint(beside)
-
-    def _left_empty(self, fields: list[Field]) -> Iterator[Field]:
-        """In a form with each answer under its label, a label that an empty line follows."""
-        words, lines = self._words, self._lines
-        under = [each for each in fields if each.end == each.answer_start and each.end in words.line_breaks]
-        edges = {edge for each in under if each.verdict != DESCRIBED for edge in (each.start, lines.end_of(each.end))}
-        taken = {position for each in under for position in (each.start, each.answer_start)}
-        for start, end in lines if edges else ():
-            is_label = end - start <= _MAX_LONE_LABEL_WORDS and words.folded[end - 1].isalpha()
-            is_last = words.line_breaks_before(end) > 1 and not edges.isdisjoint((start, end))
-            if is_label and is_last and start not in taken:
-                edges.add(end)
-                yield Field(start, end, end, end, "hypothetical", BLANK)
-
-    def _skipped(self, fields: list[Field]) -> Iterator[Field]:
-        """In a checklist with no colons, a label that has its line to itself."""
-        words, lines = self._words, self._lines
-        listed = {
-            lines.start_of(each.start): each.verdict
-            for each in fields
-            if each.start < each.end == each.answer_start < lines.end_of(each.start) + (each.rule == BLANK)
-        }
-        taken = {
-            lines.start_of(at) for each in fields for at in (each.start, each.answer_start) if at < each.answer_end
-        }
-        run: list[str] = []
-        for start, end in lines if len(listed) > 1 else ():
-            is_label = end - start <= _MAX_LONE_LABEL_WORDS and all(map(str.isalpha, words.folded[start:end]))
-            if start in listed:
-                run.append(listed[start])
-            elif is_label and len(run) > 1 + (set(run) == {"negated"}) and words.line_breaks_before(start) == 1:
-                if start not in taken and start not in self._headings:
-                    yield Field(start, end, end, end, "hypothetical", BLANK)
-                    continue
-                run = []
-            else:
-                run = []
 
     def _leads_its_label(self, answer: Match[Answer], slot: Slot, boxes: list[Match[Answer]]) -> bool:
         """Whether a box or sign stands before its words, as the first on its line shows."""

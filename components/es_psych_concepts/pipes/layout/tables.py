@@ -2,12 +2,11 @@
 
 from collections.abc import Iterator
 
-from es_psych_concepts.core.fields import AFFIRMED, BLANK, DESCRIBED
+from es_psych_concepts.core.fields import AFFIRMED, BLANK, DESCRIBED, Field
 from es_psych_concepts.matching.automaton import Match
 from es_psych_concepts.matching.words import Words
 
 from .answers import Answer
-from .fields import Field
 from .lines import Lines
 
 Cells = dict[int, tuple[int, int]]

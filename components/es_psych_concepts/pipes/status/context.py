@@ -1,31 +1,27 @@
 """The ConText algorithm over a whole note: its sentences, sections and lists."""
 
-from bisect import bisect_left, bisect_right
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from bisect import bisect_left
+from collections.abc import Callable, Sequence
 from copy import copy
 from itertools import count
-from operator import attrgetter, itemgetter
+from operator import attrgetter
 
 from spacy.tokens import Doc, Span
 
 from es_psych_concepts.core.errors import UserError
-from es_psych_concepts.core.fields import FAINT, ITEM
 from es_psych_concepts.core.folding import fold
-from es_psych_concepts.core.keys import EDGES_KEY, MENTIONS_KEY, SECTIONS_KEY
 from es_psych_concepts.core.mention import Evidence
-from es_psych_concepts.matching.automaton import Automaton, Match, Search
+from es_psych_concepts.matching.automaton import Automaton, Match
 from es_psych_concepts.matching.notation import Notation, Pattern
 from es_psych_concepts.matching.rejoined import find_rejoined
 from es_psych_concepts.matching.stock_import import compile_entry
-from es_psych_concepts.matching.words import BULLETS, Words, words_of
+from es_psych_concepts.matching.words import BULLETS, Words
 from es_psych_concepts.vocabulary import Cue, Vocabulary
 
-from .forms import apply_answers, fields_of
-from .scope import ListWords, Marks, Reason, Rule, Sentence, Target
+from .forms import apply_answers
+from .note import MAX_SENTENCES_BACK, Note, is_list_item
+from .scope import ListWords, Reason, Rule, Sentence, Target
 
-_MAX_ITEM_WORDS = 6
-_MAX_HEADING_WORDS = 8
-_MAX_SENTENCES_BACK = 3
 _SETS, _MAY_SET, _FOLLOWS = (attrgetter(f"value.{name}") for name in ("sets", "may_set", "follows"))
 
 
@@ -52,7 +48,7 @@ class ConText:
 
         Spans other than the note's mentions are few, so cues are looked for only near them.
         """
-        read = [_Note(doc, spans, are_mentions, self._section_flags) for doc, spans in notes]
+        read = [Note(doc, spans, are_mentions, self._section_flags) for doc, spans in notes]
         searches = [note.search(note.needed if are_mentions else note.near_targets()) for note in read]
         found = find_rejoined(self._cues, [note.words for note in read], searches)
         for note, cues in zip(read, found, strict=True):
@@ -62,7 +58,7 @@ class ConText:
             apply_answers(note.fields, note.in_order, note.words, self._vocabulary)
         return [[_evidence(note.words, target) for target in note.targets] for note in read]
 
-    def _judge(self, note: "_Note", found: list[Match[Rule]]) -> None:
+    def _judge(self, note: Note, found: list[Match[Rule]]) -> None:
         words, sentences, grouped = note.words, note.sentences, note.grouped
         opening = note.sections
         section = ""
@@ -84,7 +80,7 @@ class ConText:
                 of_list = {}
             if number not in note.needed:
                 continue
-            if of_list and not _is_list_item(words, sentences[number - 1][0], start, end):
+            if of_list and not is_list_item(words, sentences[number - 1][0], start, end):
                 of_list = {}
             if start in opening or start in words.line_breaks:
                 story.restart()
@@ -111,80 +107,11 @@ class ConText:
                 of_list = sentence.left_open()
 
 
-class _Note:
-    """A Doc's mentions and layout, by the positions of their words."""
-
-    def __init__(self, doc: Doc, spans: list[Span], are_mentions: bool, section_flags: Mapping[str, str]) -> None:
-        self.words = words = words_of(doc)
-        at, sentences = words.position, words.sentences(doc)
-        self.starts = [start for start, _ in sentences]
-        self.targets = [Target(at(span.start), at(span.end), span.label_, {}) for span in spans]
-        self.in_order = sorted(self.targets, key=itemgetter(0))
-        self.grouped: dict[int, list[Target]] = {}
-        for target in self.in_order:
-            self.grouped.setdefault(bisect_right(self.starts, target.start) - 1, []).append(target)
-        own = self.targets[: len(doc.spans.get(MENTIONS_KEY, ()))] if are_mentions else self.targets
-        symptoms = {position: start for start, end, _, _ in own for position in range(start, end)}
-        edges = {start: kind for start, _, kind, _ in words.read_group(doc, EDGES_KEY)}
-        inside = {position for start, end, _, _ in self.targets for position in range(start + 1, end)} if edges else ()
-        opening = {target.start for target in self.targets} if edges else ()
-        kept = ((position, kind) for position, kind in edges.items() if position not in inside)
-        edges = {at: ITEM if kind == FAINT else kind for at, kind in kept if kind != FAINT or at in opening}
-        self.marks = Marks(symptoms, edges)
-        self.sentences = sentences[: max(self.grouped) + 1]
-        self.sections = dict(_section_edges(doc, words, section_flags))
-        self.needed = self._bearing_on_targets()
-        self.fields = fields_of(doc, words)
-        # The words of an answer are no cues: the "no" of one field does not reach the next.
-        answers = (range(*field.answer[1:]) for field in self.fields if field.verdict in ("negated", "hypothetical"))
-        named = (
-            {position for start, end, _, _ in self.targets for position in range(start, end)} if self.fields else set()
-        )
-        self.answered = {position for answer in answers if named.isdisjoint(answer) for position in answer}
-
-    def _bearing_on_targets(self) -> set[int]:
-        """The sentences with a target, and those that lead to one along a line, a list or a flagged section."""
-        words, sentences, sections = self.words, self.sentences, self.sections
-        numbers, run, is_flagged = set[int](), 0, False
-        for number, (start, end) in enumerate(sentences):
-            is_flagged = bool(sections[start][1]) if start in sections else is_flagged
-            if start in words.line_breaks and not is_flagged:
-                run = run if _is_list_item(words, self.starts[number - 1], start, end) else number
-            if number in self.grouped:
-                numbers.update(range(run, number + 1))
-                run = number + 1
-        return numbers
-
-    def search(self, numbers: Iterable[int]) -> Search:
-        sure = [position for position, kind in self.marks.edges.items() if kind != ITEM]
-        return Search(self.words.texts, [self.sentences[number] for number in sorted(numbers)], sure)
-
-    def near_targets(self) -> set[int]:
-        """The sentences with a target, the few before them on the same line, and those that open a list."""
-        sentences, words = self.sentences, self.words
-        numbers = {number for number in self.needed if words.folded[sentences[number][1] - 1] == ":"}
-        for last in self.grouped:
-            for number in range(last, max(-1, last - _MAX_SENTENCES_BACK - 1), -1):
-                numbers.add(number)
-                if self.starts[number] in words.line_breaks:
-                    break
-        return numbers
-
-
-def _section_edges(
-    doc: Doc, words: Words, flags: Mapping[str, str]
-) -> Iterator[tuple[int, tuple[str, dict[str, Reason]]]]:
-    for start, end, label, _ in words.read_group(doc, SECTIONS_KEY):
-        reason = Reason(f"section.{label}", start, _heading_end(words, start, end)) if label in flags else None
-        yield start, (label, {flags[label]: reason} if reason else {})
-        yield end, ("", {})
-
-
 def _people_before(
     words: Words, sentences: Sequence[tuple[int, int]], number: int, cues_of: Callable[[int], list[Match[Rule]]]
 ) -> list[Match[Rule]]:
     """The cues by which the paragraph has just made someone else its subject: "Su padre vive lejos. Era bebedor"."""
-    for earlier in reversed(range(max(0, number - _MAX_SENTENCES_BACK), number)):
+    for earlier in reversed(range(max(0, number - MAX_SENTENCES_BACK), number)):
         start, end = sentences[earlier]
         people = [cue for cue in cues_of(earlier) if cue.value.flag == "family"]
         if end in words.line_breaks or any(cue.value.clears for cue in people):
@@ -253,27 +180,6 @@ def _holding(cues: list[Match[Rule]], words: Words, start: int, section: str) ->
 
 def _opens(words: Words, start: int, cue: Match[Rule]) -> bool:
     return cue.outer_start == start + (words.folded[start] in BULLETS)
-
-
-def _heading_end(words: Words, start: int, end: int) -> int:
-    """The end of a section's heading, or its start if the title is no part of the text, as with a column's name."""
-    for position in range(start + 1, min(end, start + _MAX_HEADING_WORDS)):
-        if words.folded[position] == ":" or words.line_breaks_before(position):
-            return position
-    return start
-
-
-def _is_list_item(words: Words, previous: int, start: int, end: int) -> bool:
-    if words.folded[start] in BULLETS or words.folded[start].isdigit():
-        return ":" not in words.folded[start:end]
-    if start >= 2 and words.folded[start - 1] == "." and words.folded[start - 2].isdigit():
-        return True
-    if words.folded[previous] in BULLETS and words.folded[start - 1] != ":":
-        return False
-    follows_on = words.line_breaks_before(start) == 1 and ":" not in words.folded[start:end]
-    return follows_on and (
-        words.folded[start - 1] == ":" or end - start <= _MAX_ITEM_WORDS and words.folded[start - 1] != "."
-    )
 
 
 def _unshielded(terminators: list[Match[Rule]]) -> list[Match[Rule]]:
