@@ -38,6 +38,9 @@ def statuses(doc):
 
 def test_one_means_absent_only_in_a_scale_that_starts_there(nlp):
     assert statuses(nlp("PANSS: Delirios 1, Hostilidad 4")) == {"delusions": ["negated"], "hostility": []}
+    items = "P1 Delirios 1\nP5. Grandiosidad 1\nP7 Hostilidad 3"
+    assert statuses(nlp(items)) == {"delusions": ["negated"], "grandiosity": ["negated"], "hostility": []}
+    assert statuses(nlp("P1 Tristeza 1\nP2 Insomnio 2")) == {"depressed_mood": [], "insomnia": []}
     assert statuses(nlp("SAD PERSONS: Depresión 1, Plan suicida 0")) == {
         "depressive_symptoms": [],
         "suicidal_ideation": ["negated"],

@@ -123,9 +123,9 @@ def scores_in(
     digits = [mark for mark in words.marks if len(folded[mark]) == 1 and folded[mark].isdigit()]
     digits = [digit for digit in digits if not digit or folded[digit - 1] not in particles]
     from_one: set[int] = set()
-    if digits and not scales_from_one.isdisjoint(folded):
+    if digits and (names := _scale_names(folded, scales_from_one)):
         last = None
-        for position in sorted(digits + [i for i, word in enumerate(folded) if word in scales_from_one]):
+        for position in sorted(digits + names):
             if not folded[position].isdigit():
                 last = position
             elif last is not None and position - last <= _MAX_ITEM_WORDS:
@@ -135,6 +135,18 @@ def scores_in(
     with_zero = {lines.start_of(digit) for digit in digits if folded[digit] == "0"}
     scores = [digit for digit in digits if digit in from_one or with_zero and lines.start_of(digit) in with_zero]
     return scores, from_one
+
+
+def _scale_names(folded: list[str], scales: frozenset[str]) -> list[int]:
+    """Where one of the scales is named, or shown by an item's code with the first word of its name (`p:1:delirios`)."""
+    openers = {scale.partition(":")[0] for scale in scales}
+    if openers.isdisjoint(folded):
+        return []
+    return [
+        i
+        for i, word in enumerate(folded)
+        if word in openers and (word in scales or ":".join([w for w in folded[i : i + 4] if w.isalnum()][:3]) in scales)
+    ]
 
 
 def _past(words: Words, mark: int, skipped: frozenset[str]) -> int:
