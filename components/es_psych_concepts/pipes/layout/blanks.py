@@ -37,7 +37,9 @@ def skipped(words: Words, lines: Lines, fields: list[Field], headings: set[int])
         if start in listed:
             run.append(listed[start])
         elif is_label and len(run) > 1 + (set(run) == {"negated"}) and words.line_breaks_before(start) == 1:
-            if start not in taken and start not in headings:
+            # A longer answer may stand under it: "Sí, uno en mayo".
+            is_answered = len("".join(words.folded[end : end + 1])) == 2 and words.folded[end + 1 : end + 2] == [","]
+            if start not in taken and start not in headings and not is_answered:
                 yield Field(start, end, end, end, "hypothetical", BLANK)
                 continue
             run = []
