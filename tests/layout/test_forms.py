@@ -20,6 +20,8 @@ def fields(doc):
         ("Tos ........ no evaluado", [("Tos", "hypothetical")]),
         ("[x] Tos [ ] Fiebre", [("Tos", "affirmed"), ("Fiebre", "negated")]),
         ("[ ] Tos [ ] Fiebre", [("Tos", "hypothetical"), ("Fiebre", "hypothetical")]),
+        ("[x] TOS  [ ] DOLOR", [("TOS", "affirmed"), ("DOLOR", "negated")]),
+        ("PECHO: [x] TOS  [ ] DOLOR", [("TOS", "affirmed"), ("DOLOR", "negated")]),
         ("PECHO [x] TOS [ ] DOLOR", [("TOS", "affirmed"), ("DOLOR", "negated")]),
         ("TOS [x] DOLOR [ ] OTROS", [("TOS", "affirmed"), ("DOLOR", "hypothetical")]),
         ("TOS SI\nDOLOR NO\nMAREO\n", [("TOS", "affirmed"), ("DOLOR", "negated"), ("MAREO", "hypothetical")]),

@@ -18,7 +18,9 @@ def left_empty(words: Words, lines: Lines, fields: list[Field]) -> Iterator[Fiel
     for start, end in lines if edges else ():
         is_label = end - start <= _MAX_LONE_LABEL_WORDS and words.folded[end - 1].isalpha()
         is_last = words.line_breaks_before(end) > 1 and not edges.isdisjoint((start, end))
-        if is_label and is_last and start not in taken:
+        # Straight under a line that is no field, it is rather that line's answer.
+        stands_apart = start in edges or words.line_breaks_before(start) != 1
+        if is_label and is_last and stands_apart and start not in taken:
             edges.add(end)
             yield Field(start, end, end, end, "hypothetical", BLANK)
 

@@ -2,7 +2,7 @@
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
-from itertools import accumulate, pairwise
+from itertools import accumulate, pairwise, takewhile
 
 from es_psych_concepts.core.fields import AFFIRMED, BLANK, DENIED_IN_WORDS, DESCRIBED, FREE_TEXT, Field
 from es_psych_concepts.core.mention import FLAGS
@@ -111,7 +111,7 @@ class Form:
         if all(word in BULLETS or not word.isalpha() for word in folded[start : answer.start]):
             return True
         # It is the answer of the label before it, unless a like one follows with words of its own after it.
-        rest = folded[answer.end : min(end, self._next_parting(answer.end))]
+        rest = list(takewhile(":".__ne__, folded[answer.end : min(end, answer.end + 3 * _MAX_BOX_WORDS)]))
         signs = {"+"} if slot.separator >= Separator.COLON else {"+", *DASHES}
         is_box = folded[answer.start] != "(" or signs.isdisjoint(folded[answer.start : answer.end])
         if slot.separator < Separator.COLON and (

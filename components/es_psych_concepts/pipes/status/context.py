@@ -29,6 +29,7 @@ class ConText:
     def __init__(self, vocabulary: Vocabulary) -> None:
         notation, grammar = Notation(vocabulary), vocabulary.grammar
         cues = [cue for cue in vocabulary.cues if not cue.is_answer]
+        self._answers = {cue.id: Rule(cue, vocabulary) for cue in vocabulary.cues if cue.is_answer}
         self._cues = Automaton(notation, [(_pattern(cue, notation), Rule(cue, vocabulary)) for cue in cues])
         self._vocabulary = vocabulary
         self._section_flags = {section.id: section.flag for section in vocabulary.sections if section.flag}
@@ -55,7 +56,7 @@ class ConText:
             if note.answered or self._ignored:
                 cues = [cue for cue in cues if cue.start not in note.answered and cue.value.id != self._ignored]
             self._judge(note, cues)
-            apply_answers(note.fields, note.in_order, note.words, self._vocabulary)
+            apply_answers(note.fields, note.in_order, note.words, self._vocabulary, self._answers)
         return [[_evidence(note.words, target) for target in note.targets] for note in read]
 
     def _judge(self, note: Note, found: list[Match[Rule]]) -> None:

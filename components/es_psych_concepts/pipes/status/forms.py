@@ -11,7 +11,7 @@ from es_psych_concepts.core.mention import is_affirmed
 from es_psych_concepts.matching.words import Words
 from es_psych_concepts.vocabulary import Vocabulary
 
-from .scope import MAX_SCOPE, Reason, Target
+from .scope import MAX_SCOPE, Reason, Rule, Target
 
 _DOUBTS = ("negated", "uncertain", "hypothetical")
 
@@ -35,8 +35,10 @@ def fields_of(doc: Doc, words: Words) -> list[Answered]:
     ]
 
 
-def apply_answers(fields: list[Answered], targets: list[Target], words: Words, vocabulary: Vocabulary) -> None:
-    """The targets are in the order of the text, with the reasons that cues gave them."""
+def apply_answers(
+    fields: list[Answered], targets: list[Target], words: Words, vocabulary: Vocabulary, rules: dict[str, Rule]
+) -> None:
+    """The targets are in the order of the text, with the reasons that cues gave them. `rules` are the answers'."""
     starts = [target.start for target in targets]
     # From the end, so that a field inside another's value is settled first.
     for field in reversed(fields):
@@ -47,7 +49,10 @@ def apply_answers(fields: list[Answered], targets: list[Target], words: Words, v
             if field.is_free_text:
                 _follow_text(field, topic, told, vocabulary, is_question)
             elif topic.end <= field.end and ":" not in words.folded[topic.start : field.start]:
-                _follow_answer(field, topic, is_question)
+                rule = rules.get(field.answer.rule)
+                # In "Abuso sexual: un tío", the relative is the one who did it, and so the answer is a yes.
+                applies = rule is None or rule.applies_to(topic.label)
+                _follow_answer(field if applies else field._replace(verdict=AFFIRMED), topic, is_question)
 
 
 def _follow_answer(field: Answered, topic: Target, is_question: bool) -> None:
