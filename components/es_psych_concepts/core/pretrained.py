@@ -17,9 +17,10 @@ def pretrained(loader: str, name: str, **options: Any) -> Any:
     # Or a model without safetensors files would be sent to a service that converts it and posts the result.
     os.environ["DISABLE_SAFETENSORS_CONVERSION"] = "1"
     load = partial(getattr(require("transformers", EXTRA), loader).from_pretrained, name, trust_remote_code=False)
-    # The hub is asked only for what was not downloaded before.
-    with suppress(OSError, ValueError):
-        return load(local_files_only=True, **options)
+    # The hub is asked only for what was not downloaded before. Without its files, a tokenizer would load as empty.
+    if loader != "AutoTokenizer" or pretrained_file(name, "tokenizer.json"):
+        with suppress(OSError, ValueError):
+            return load(local_files_only=True, **options)
     try:
         return load(**options)
     except (OSError, ValueError) as error:
@@ -30,8 +31,10 @@ def pretrained_file(name: str, file: str) -> Path | None:
     """A file of a model that has been loaded, in its folder or in the hub's cache."""
     if Path(name).is_dir():
         return Path(name, file) if Path(name, file).is_file() else None
-    found = require("huggingface_hub", EXTRA).try_to_load_from_cache(name, file)
-    return Path(found) if isinstance(found, str) else None
+    with suppress(ValueError):  # it is not even a model's name
+        if isinstance(found := require("huggingface_hub", EXTRA).try_to_load_from_cache(name, file), str):
+            return Path(found)
+    return None
 
 
 def revision_of(name: str) -> str | None:

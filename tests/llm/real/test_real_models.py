@@ -106,3 +106,9 @@ def test_a_model_without_safetensors_is_refused_and_sent_to_no_conversion_servic
     monkeypatch.setattr(modeling_utils, "auto_conversion", lambda *_, **__: pytest.fail("A conversion was asked for."))
     with pytest.raises(UserError, match="safetensors"):
         pretrained("AutoModelForCausalLM", SMOL, use_safetensors=True)
+
+
+def test_the_tokenizer_is_downloaded_although_the_config_is_there_already(tmp_path, monkeypatch):
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path))
+    pretrained("AutoConfig", FLAN, cache_dir=tmp_path)
+    assert pretrained("AutoTokenizer", FLAN, cache_dir=tmp_path).tokenize("brief") == ["▁brief"]
