@@ -10,6 +10,9 @@ vars:
   synthetic: "training/synthetic/notes.jsonl"
   site: "my_site"
   llm_model: "qwen2.5:14b"
+  # For `language-models`: two Hugging Face models. Both are prompted, and the first is also fine-tuned.
+  small_model: "HuggingFaceTB/SmolLM2-360M-Instruct"
+  large_model: "HuggingFaceTB/SmolLM2-1.7B-Instruct"
 
 directories: ["assets", "configs", "corpus", "packages", "results", "training"]
 
@@ -17,6 +20,7 @@ workflows:
   all: [corpus, assemble, accuracy, example, wheel, evaluate]
   train: [corpus, synthesize, train-hybrid]
   experiments: [experiment-weak-labels, experiment-size]
+  language-models: [corpus, synthesize, llm-tune, llm-table]
   als: [als-extract, als-compare]
   intellectual-disability: [disability, genetics]
   diagnoses: [diagnosis, classify]
@@ -142,6 +146,23 @@ commands:
       - "${vars.cli} llm compare corpus/notes --llm-model ${vars.llm_model} --notes 50 --out results/llm --overwrite"
     deps: [corpus/notes]
     outputs: [results/llm/comparison.csv]
+
+  - name: llm-tune
+    help: "Fine-tune a language model on all of our notes but those of the hospitals (hf extra)"
+    script:
+      - "${vars.cli} train lora ${vars.synthetic} corpus/notes --dev corpus/dev.jsonl --model ${vars.small_model}
+        --epochs 3 --out training/tuned --overwrite"
+    deps: ["${vars.synthetic}", corpus/notes, corpus/dev.jsonl, configs/training]
+    outputs: [training/tuned]
+
+  - name: llm-table
+    help: "Compare the rules, two prompted models and the fine-tuned one on the same notes (hf extra)"
+    script:
+      - "${vars.cli} llm compare corpus/llm/test.txt --against psychiatry --against training/tuned
+        --llm-model hf:${vars.small_model} --llm-model hf:${vars.large_model} --llm-task free-text --llm-prompt list
+        --llm-max-tokens 64 --llm-dtype bfloat16 --llm-concurrency 32 --failed-as-negative --out results/llm-table --overwrite"
+    deps: [corpus/llm/test.txt, training/tuned, assets/psychiatry]
+    outputs: [results/llm-table/comparison.csv]
 
   - name: disability
     help: "Compare the baselines for intellectual disability"

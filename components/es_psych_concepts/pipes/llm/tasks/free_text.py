@@ -1,4 +1,4 @@
-"""Free text, for a fine-tuned model: its own prompt goes in, and the names in its answer are mapped to concepts."""
+"""Free text: a short prompt, or a fine-tuned model's own, goes in, and the names in the answer become concepts."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -30,7 +30,7 @@ class FreeTextTask(LabellingTask):
     tokens_per_word = 40
 
     def questions(self, doc: Doc) -> list[Question]:
-        variables = {"concepts": list(self.vocabulary.concepts.values())}
+        variables = {"concepts": list(self.vocabulary.concepts.values()), "asks": self.asks}
         read_as = f"{self.kind} {_READER_VERSION} {self.asks} {self.vocabulary.hash}"
         return [self.question(doc.text, variables, read=self._read, read_as=read_as)]
 
