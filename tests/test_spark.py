@@ -10,6 +10,7 @@ from es_psych_concepts.cli import main
 from es_psych_concepts.core.errors import UserError
 from es_psych_concepts.core.paths import ASSETS
 from es_psych_concepts.spark import Criteria, extract, read_notes
+from es_psych_concepts.workflows.llm import trial
 
 pytestmark = pytest.mark.real
 FAULTS = Path(__file__).parent / "readers" / "faults"
@@ -80,3 +81,11 @@ def test_a_work_folder_takes_the_place_of_memory(spark, tmp_path):
     assert statuses["suicidal_ideation"] == "denied" and statuses["insomnia"] == "affirmed"
     assert "Crisis de pánico" in [row.text for row in tables.mentions.collect()]
     assert sorted(path.name.split("-")[0] for path in tmp_path.iterdir()) == ["notes", "results"]
+
+
+def test_a_language_model_that_guesses_stops_the_job(spark, monkeypatch):
+    monkeypatch.setattr(trial, "try_model", lambda nlp: trial.Trial(6, 0, 6, 6, 0, None))
+    notes = spark.createDataFrame([["1", "Insomnio."]], ["id", "text"])
+    with pytest.raises(UserError, match="guessing.*llm_insist"):
+        extract(notes)
+    assert extract(notes, llm_insist=True).notes.count() == 1
