@@ -88,4 +88,4 @@ def test_a_language_model_that_guesses_stops_the_job(spark, monkeypatch):
     notes = spark.createDataFrame([["1", "Insomnio."]], ["id", "text"])
     with pytest.raises(UserError, match="guessing.*llm_insist"):
         extract(notes)
-    assert extract(notes, llm_insist=True).notes.count() == 1
+    assert extract(notes, llm_insist=True).mentions.count() == 1
