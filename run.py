@@ -60,7 +60,9 @@ def main(arguments: list[str]) -> int:
         sys.exit("This needs Python 3.11, 3.12 or 3.13.")
     if arguments[:1] == ["test"]:
         install("test")
-        return subprocess.call([PYTHON, "-m", "pytest", *arguments[1:]], cwd=ROOT)
+        # The whole suite shares the cores. A chosen test stays in one process, where it can print and be debugged.
+        shared = ["-n", "auto", "--maxprocesses", "4", "--dist", "loadfile"] if set(arguments[1:]) <= {"-q"} else []
+        return subprocess.call([PYTHON, "-m", "pytest", *shared, *arguments[1:]], cwd=ROOT)
     install()
     while True:
         status, extra = run(arguments)
