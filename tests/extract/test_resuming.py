@@ -4,6 +4,7 @@ import signal
 import subprocess
 import sys
 import time
+from functools import partial
 
 import psutil
 import pytest
@@ -71,7 +72,9 @@ def test_a_killed_run_resumes_to_the_same_tables(project):
 @pytest.mark.parametrize("stop", ["kill", "ctrl-c", "kill a worker"])
 def test_workers_stop_together_and_resume_to_the_same_tables(project, stop):
     fill(project, 4000)
-    with start(project, "--workers", "2", start_new_session=True) as process:
+    # A shell's background job ignores Ctrl-C, and so would what it starts.
+    listen = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    with start(project, "--workers", "2", start_new_session=True, preexec_fn=listen) as process:
         wait_for_saved_work(project, process)
         children = process.children()
         if stop == "ctrl-c":
