@@ -51,7 +51,7 @@ def test_help_and_version_import_no_spacy():
 def test_the_language_models_options_stand_apart():
     usual, apart = invoke("extract --help").output.split("Options for a language model:")
     assert "--out" in usual and "--llm-" not in usual
-    assert len(re.findall(r"^  --llm-", apart, re.MULTILINE)) == len(re.findall(r"^  -", apart, re.MULTILINE)) >= 14
+    assert len(re.findall(r"^  --llm-", apart, re.MULTILINE)) == len(re.findall(r"^  -", apart, re.MULTILINE)) == 16
     assert "language model:" not in invoke("gold split --help").output
 
 
