@@ -12,7 +12,7 @@ from .markup import as_html
 from .names import key
 from .oracle_text import render
 from .oracle_tree import Node, from_xhtml
-from .text_files import UNDECODABLE, UNDECODABLE_REASON, open_text
+from .text_files import whole_text
 
 MAX_HTML_BYTES = 200 << 20
 _LINE_BREAK_IN_TEXT = re.compile(r"(?<=[^>\s])[ \t]*(?:\r?\n)+(?=[^<\s])")
@@ -25,10 +25,7 @@ def is_html(start: bytes) -> bool:
 def open_html(path: File, encoding: str, is_known: IsKnown) -> Table:
     if size_of(path) > MAX_HTML_BYTES:
         raise UserError(f"{path} is a web page of over {MAX_HTML_BYTES >> 20} MB. Save it as CSV.")
-    with open_text(path, encoding) as file:
-        content = file.read()
-    if UNDECODABLE in content:
-        raise UserError(f"{path}: {UNDECODABLE_REASON}.")
+    content = whole_text(path, encoding)
     if content.lower().count("<table") > content.lower().count("</table"):
         raise UserError(f"{path} is a web page that is cut short. Export it again.")
     # Exports leave a note's line breaks as they are. Those of Excel's own pages come before an indent.

@@ -14,7 +14,7 @@ from es_psych_concepts.core.extras import require
 from .files import File, content_of, size_of
 from .grid import MAX_COLUMNS, Row, Table, as_text, is_empty
 from .names import key
-from .text_files import UNDECODABLE, UNDECODABLE_REASON, lines_of, open_text
+from .text_files import UNDECODABLE, UNDECODABLE_REASON, lines_of, open_text, whole_text
 
 MAX_JSON_BYTES = 200 << 20
 _BATCH = 256
@@ -83,10 +83,7 @@ def _record(place: str, value: Any) -> _Record:
 def _array(path: File, encoding: str) -> _Records:
     if size_of(path) > MAX_JSON_BYTES:
         raise UserError(f"{path} is one JSON array of over {MAX_JSON_BYTES >> 20} MB. Save it with one note a line.")
-    with open_text(path, encoding) as file:
-        text = file.read()
-    if UNDECODABLE in text:
-        raise UserError(f"{path}: {UNDECODABLE_REASON}.")
+    text = whole_text(path, encoding)
     try:
         values = json.loads(text, strict=False)
     except json.JSONDecodeError as error:

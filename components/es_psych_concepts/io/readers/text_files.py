@@ -48,6 +48,15 @@ def open_text(path: File, encoding: str) -> TextIO:
     return file
 
 
+def whole_text(path: File, encoding: str) -> str:
+    """For a format that is parsed at once, so that one bad byte spoils all of it."""
+    with open_text(path, encoding) as file:
+        text = file.read()
+    if UNDECODABLE in text:
+        raise UserError(f"{path}: {UNDECODABLE_REASON}.")
+    return text
+
+
 def lines_of(file: TextIO, path: File) -> Iterator[str]:
     """A file with no line break is not read into memory whole."""
     while line := file.readline(MAX_LINE_LENGTH):
